@@ -1,0 +1,181 @@
+"""The public functions. Each imports what it needs when called, so that start-up stays quick."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from perilune.core.errors import InputError
+from perilune.experiment.runtime import tune_jax
+
+if TYPE_CHECKING:
+    from perilune.experiment.evaluation import Act
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+    from perilune.experiment.verdict import Verdict
+    from perilune.learners.policy import Policy
+    from perilune.missions.loading import Scenario
+
+__all__ = ["evaluate", "load_policy", "replay", "resume", "train", "tune_jax"]
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[dict[str, Any]], None]
+EPISODES = 1000
+
+
+def train(
+    mission: PathLike,
+    *,
+    learner: str | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    episodes: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    pictures: bool = True,
+    progress: Progress | None = None,
+) -> Run:
+    """Learn to fly a preset or a TOML file, and return the finished run.
+
+    `settings` changes any setting, as in `{"learner.width": 64}`. The run goes to `out`, or to a
+    new folder under `runs/`. `progress` is called with each round's line of metrics.
+    """
+    from perilune.experiment.config import configure
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+
+    given = {
+        "learner.name": learner,
+        "seed": seed,
+        "learner.steps": steps,
+        "learner.episodes": episodes,
+    }
+    changes = {
+        **(settings or {}),
+        **{key: value for key, value in given.items() if value is not None},
+    }
+    config = configure(mission, changes)
+    with contextlib.ExitStack() as closing:
+        trainer = Trainer(config, closing)  # first, so that a refusal leaves no folder behind
+        return _finish(Run.create(config, out, overwrite), trainer, pictures, progress)
+
+
+def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = None) -> Run:
+    """Take a stopped run to its end."""
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+
+    opened = Run(run)
+    with contextlib.ExitStack() as closing:
+        return _finish(opened, Trainer(opened.config, closing), pictures, progress)
+
+
+def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | None) -> Run:
+    from perilune.experiment.evaluation import fly
+    from perilune.experiment.training import Interrupted
+
+    with run.locked():
+        try:
+            trainer.train(run, progress)
+            simulator = trainer.config.scenario.simulator(EPISODES, resets=False)
+            with contextlib.closing(simulator):
+                flown = fly(simulator, run.policy.act, EPISODES, 0)
+            run.save_verdict(flown.verdict)
+            if pictures:
+                from perilune.outputs.gallery import write_pictures
+
+                write_pictures(run, flown)
+        except KeyboardInterrupt:
+            raise Interrupted(run) from None
+    return run
+
+
+def load_policy(run: PathLike) -> Policy:
+    """The best policy of a run, or the one in a `policy.safetensors`. It needs only NumPy."""
+    from perilune.experiment.run import Run, load_policy_file
+
+    return load_policy_file(Path(run)) if Path(run).is_file() else Run(run).policy
+
+
+def evaluate(
+    run: PathLike,
+    *,
+    pilot: str | None = None,
+    episodes: int = EPISODES,
+    seed: int = 0,
+    simulator: Literal["perilune", "gymnasium"] = "perilune",
+    settings: Mapping[str, Any] | None = None,
+    trajectories: PathLike | None = None,
+) -> Verdict:
+    """Fly a run's policy, or a mission's scripted `pilot`. Episode k has `seed + k`.
+
+    `settings` changes the mission for this evaluation. `trajectories` names a CSV file to write.
+    """
+    from perilune.experiment.evaluation import check_episodes, fly
+
+    check_episodes(episodes, seed)
+    if simulator not in ("perilune", "gymnasium"):
+        raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
+    if trajectories and simulator == "gymnasium":
+        raise InputError("Trajectories are written from perilune's own simulator only.")
+    if trajectories and Path(trajectories).suffix.lower() != ".csv":
+        raise InputError(f"{trajectories}: the name of a trajectory file must end in .csv.")
+    scenario, act = _flier(run, pilot, settings or {})
+    if trajectories:
+        from perilune.experiment.flights import write_trajectories
+
+        write_trajectories(Path(trajectories), scenario.mission, act, episodes, seed)
+    if simulator == "gymnasium":
+        batch = scenario.reference_simulator(episodes)
+    else:
+        batch = scenario.simulator(episodes, resets=False)
+    with contextlib.closing(batch):
+        return fly(batch, act, episodes, seed).verdict
+
+
+def replay(
+    run: PathLike,
+    out: PathLike,
+    *,
+    pilot: str | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> str:
+    """Draw the episode of `seed` as a GIF, an MP4, or a PNG of its path. Returns its outcome."""
+    from perilune.experiment.evaluation import check_episodes
+    from perilune.outputs.replay import check_suffix, write_replay
+
+    check_episodes(1, seed)
+    check_suffix(Path(out))
+    scenario, act = _flier(run, pilot, settings or {})
+    from perilune.experiment.flights import record
+
+    flight = next(record(scenario.mission, act, 1, seed))
+    write_replay(Path(out), scenario.mission, flight, seed)
+    return flight.outcome
+
+
+def _flier(named: PathLike, pilot: str | None, changes: Mapping[str, Any]) -> tuple[Scenario, Act]:
+    """The mission, and who flies it: a run's policy, or a scripted pilot."""
+    from perilune.experiment.config import configure
+    from perilune.experiment.run import CONFIG, Run
+    from perilune.missions import catalogue
+
+    is_run = (Path(named) / CONFIG).is_file()
+    if pilot is not None:
+        scenario = configure(Path(named) / CONFIG if is_run else named, changes).scenario
+        return scenario, scenario.pilot(pilot)
+    if not is_run and (named in catalogue.presets() or Path(named).suffix == ".toml"):
+        raise InputError(f"{named} is a mission. Give a run's folder, or name a scripted --pilot.")
+    run = Run(named)
+    scenario, policy = configure(run.path / CONFIG, changes).scenario, run.policy
+    needed = scenario.mission.observation_space.shape, scenario.mission.action_space
+    if (policy.observation_space.shape, policy.action_space) != needed:
+        raise InputError(
+            f"The policy in {run.path} has other observations or actions than these settings give."
+        )
+    return scenario, policy.act

@@ -1,0 +1,64 @@
+"""Results as text for a person."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from perilune.missions import catalogue as missions
+
+if TYPE_CHECKING:
+    from perilune.experiment.run import Run
+    from perilune.experiment.verdict import Verdict
+
+
+def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
+    width = max(len(label) for label, _ in rows) + 2
+    return "\n".join(f"{indent}{label:<{width}}{value}" for label, value in rows)
+
+
+def catalogue() -> str:
+    from perilune.learners.config import SUMMARIES
+
+    presets = [(name, missions.summary(name)) for name in missions.presets()]
+    pilots = [(name, ", ".join(missions.module(name).PILOTS)) for name in missions.missions()]
+    sections = {"Missions": presets, "Scripted pilots": pilots, "Learners": [*SUMMARIES.items()]}
+    return "\n\n".join(f"{title}\n{_table(rows, '  ')}" for title, rows in sections.items())
+
+
+def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
+    if verdict.success_rate is None or verdict.success_interval is None:
+        success = f"not defined by this environment ({verdict.episodes:,} episodes)"
+    else:
+        low, high = verdict.success_interval
+        successes = round(verdict.success_rate * verdict.episodes)
+        success = (
+            f"{verdict.success_rate:.1%}, {successes:,} of {verdict.episodes:,} episodes "
+            f"(95% interval {low:.1%} to {high:.1%})"
+        )
+    counts = sorted(verdict.outcomes.items(), key=lambda item: -item[1])
+    rows = [
+        ("Success", success if verdict.success_rate != 0 else f"FAILED: {success}"),
+        ("Outcomes", ", ".join(f"{name} {count:,}" for name, count in counts if count)),
+        ("Return", f"{verdict.return_mean:.4g} ± {verdict.return_std:.3g}"),
+    ]
+    if metrics := verdict.success_metrics or verdict.metrics:
+        label = "On success" if verdict.success_metrics else "Means"
+        rows.append((label, ", ".join(f"{name} {value:.4g}" for name, value in metrics.items())))
+    return rows
+
+
+def verdict(verdict: Verdict) -> str:
+    return _table(_verdict_rows(verdict))
+
+
+def finished(run: Run) -> str:
+    config, rows = run.config, _verdict_rows(run.verdict)
+    if metrics := run.metrics:
+        spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"
+        rows.insert(
+            0, ("Trained", f"{config.name} with {config.learner.name}, seed {config.seed}: {spent}")
+        )
+    rows.append(("Run", str(run.path)))
+    if pictures := run.pictures:
+        rows.append(("Pictures", " ".join(map(str, pictures))))
+    return _table(rows)

@@ -1,0 +1,1 @@
+"""The mission contract, the batch driver, random streams, settings and errors."""

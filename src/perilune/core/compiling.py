@@ -1,0 +1,107 @@
+"""Compilation with Numba, and a disk cache that cannot go stale.
+
+Numba keys its cache on the file of the outermost function alone, so it misses an edit to a callee
+or a constant elsewhere. We name each kernel after a digest of all the code and values it reaches.
+"""
+
+import contextlib
+import enum
+import hashlib
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import register_jitable
+
+from perilune.core.notices import announce_compiling
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Division by zero gives infinity, as in NumPy, and a multiplication may fuse with an addition.
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
+
+
+def compiled(function: Function) -> Function:
+    """Let kernels call this function. Called from Python, it stays plain Python."""
+    return register_jitable(forceinline=True, **OPTIONS)(function)
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python: compiled on its first call, cached on disk, free of the GIL."""
+    digest = hashlib.sha256(repr([OPTIONS, *_contents(function, set())]).encode()).hexdigest()
+    # Numba would add a closure's pickle to its key, which differs between processes: use a global.
+    entry = FunctionType(_enter.__code__, {"__name__": __name__, "_body": compiled(function)})
+    # The name picks the cache's files, so processes that compile different missions never race.
+    entry.__qualname__ = f"{function.__name__}_{digest[:24]}"
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(entry)
+    dispatcher.is_perilune_kernel = True
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every start
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+_body: Callable[..., Any]  # bound anew for each kernel
+
+
+def _enter(*arguments: Any) -> Any:
+    return _body(*arguments)  # noqa: F821
+
+
+def _contents(value: Any, seen: set[object]) -> Iterator[object]:
+    """All that Numba freezes into machine code on meeting this value."""
+    value = getattr(value, "__wrapped__", value)  # see through Numba's own decorators
+    if isinstance(value, FunctionType):
+        if value not in seen:
+            seen.add(value)
+            for part in (value.__code__, value.__defaults__, *_referents(value)):
+                yield from _contents(part, seen)
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames
+        yield from _contents(value.co_consts, seen)
+    elif isinstance(value, tuple):
+        yield len(value), getattr(value, "_fields", None)
+        for item in value:
+            yield from _contents(item, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, value.tobytes()
+    elif isinstance(value, enum.EnumType):
+        yield value.__members__
+    elif isinstance(value, type):
+        yield value.__name__, getattr(value, "_fields", None), getattr(value, "_field_defaults", 0)
+    elif not isinstance(value, ModuleType):
+        yield getattr(value, "__name__", value)
+
+
+def _referents(function: FunctionType) -> Iterator[object]:
+    """The closure's values, the globals that the code names, and what it names in modules."""
+    names = list(_names(function.__code__))
+    yield from (cell.cell_contents for cell in function.__closure__ or ())
+    scopes = [function.__globals__]
+    for scope in scopes:
+        for value in (scope[name] for name in names if name in scope):
+            if not isinstance(value, ModuleType):
+                yield value
+            elif value is not np and all(vars(value) is not known for known in scopes):
+                scopes.append(vars(value))
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+class _CacheMissListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if hasattr(compilation.data["dispatcher"], "is_perilune_kernel"):
+            announce_compiling()
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CacheMissListener())

@@ -1,0 +1,37 @@
+"""The errors that a user can mend. The command line prints them without a traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class PeriluneError(Exception):
+    """Something went wrong, and the message says what to do about it."""
+
+
+class InputError(PeriluneError, ValueError):
+    """A file, setting, action or observation that cannot be used."""
+
+
+class DivergedError(PeriluneError):
+    """Training met a number that is not finite."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or all of them if none is near."""
+    known = list(known)
+    if nearest := difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Known: {', '.join(known) or 'none'}."
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise PeriluneError(
+            f"{purpose} needs the '{extra}' extra. "
+            f'In the perilune folder, run: pip install ".[{extra}]"'
+        ) from None

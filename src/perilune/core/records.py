@@ -1,0 +1,36 @@
+"""Records: structs with named fields, which compiled code changes in place."""
+
+from typing import Annotated, Any, ClassVar, get_args, get_origin
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Record:
+    """Annotated fields become a NumPy dtype. The class itself is only a description.
+
+    A field is a number, another record, or `Annotated[Array, element type, *shape]`.
+    """
+
+    dtype: ClassVar[np.dtype[np.void]]
+
+    def __init_subclass__(cls) -> None:
+        fields = [(name, _dtype_of(hint)) for name, hint in cls.__annotations__.items()]
+        cls.dtype = np.dtype(fields, align=True)
+
+    @classmethod
+    def pack(cls, **values: object) -> Array:
+        """An array of one record, zero wherever no value is given."""
+        record = np.zeros(1, cls.dtype)
+        for name, value in values.items():
+            record[name] = value
+        return record
+
+
+def _dtype_of(hint: Any) -> np.dtype[Any]:
+    if get_origin(hint) is Annotated:
+        _, element, *shape = get_args(hint)
+        return np.dtype((element, tuple(shape)))
+    return np.dtype(hint)  # NumPy reads a nested record's `dtype` attribute

@@ -1,0 +1,107 @@
+"""Typed settings: tables of values, checked once, with messages that name the key."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import pydantic
+
+from perilune.core.errors import InputError, suggest
+
+MAX_FILE_BYTES = 1_000_000
+Tables = dict[str, Any]
+
+
+class Settings(pydantic.BaseModel):
+    """A table of settings. Unknown keys and numbers that are not finite are refused."""
+
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, field: pydantic.ValidationInfo) -> Any:
+        hint = cls.model_fields[field.field_name or ""].annotation
+        if isinstance(value, bool) and {int, float} & {hint, *get_args(hint)}:
+            raise ValueError("this is a number, so it cannot be true or false.")
+        return value
+
+
+Checked = TypeVar("Checked", bound=Settings)
+
+
+def read_toml(path: Path) -> Tables:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: a settings file may hold at most {MAX_FILE_BYTES:,} bytes.")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+
+
+def stack(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tables:
+    """`base` with `changes` laid over it. A change's key may be dotted, as `learner.width`."""
+    result = dict(base)
+    for key, value in changes.items():
+        head, dot, rest = key.partition(".")
+        if dot:
+            value = {rest: value}
+        if isinstance(value, Mapping):
+            below = result.get(head)
+            value = stack(below if isinstance(below, Mapping) else {}, value)
+        result[head] = value
+    return result
+
+
+def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within: str) -> Checked:
+    """Validate `tables`. An error names `source`, and the key as a path under `within`."""
+    try:
+        return model.model_validate(tables)
+    except pydantic.ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    key = _key((*within, *fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        reason = f"unknown setting '{key}'. {_nearest_key(model, fault['loc'], within)}"
+    elif fault["type"] == "missing":
+        reason = f"the setting '{key}' is missing."
+    elif fault["type"] == "model_type":
+        reason = f"'{key}' is a table of settings, not the value {fault['input']!r}."
+    elif fault["type"] == "value_error":
+        reason = f"{key}: {fault['ctx']['error']}".removeprefix(": ")
+    else:
+        reason = f"{key} = {fault['input']!r}: {fault['msg'][0].lower()}{fault['msg'][1:]}."
+    raise InputError(f"{source}: {reason}")
+
+
+def _key(location: tuple[int | str, ...]) -> str:
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
+    return "".join(parts).removeprefix(".")
+
+
+def _nearest_key(
+    model: type[Settings], location: tuple[int | str, ...], within: tuple[str, ...]
+) -> str:
+    """Prefer the same name in another table, then a similar name in the same one."""
+    *table, name = (part for part in location if isinstance(part, str))
+    known = _keys(model)
+    for path in known:
+        if path[-1] == name:
+            return f"Did you mean '{_key((*within, *path))}'?"
+    return suggest(name, [path[-1] for path in known if list(path[:-1]) == table])
+
+
+def _keys(hint: Any) -> list[tuple[str, ...]]:
+    if not (isinstance(hint, type) and issubclass(hint, Settings)):
+        return [path for argument in get_args(hint) for path in _keys(argument)]
+    return [
+        (name, *below)
+        for name, field in hint.model_fields.items()
+        for below in [(), *_keys(field.annotation)]
+    ]

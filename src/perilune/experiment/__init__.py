@@ -1,0 +1,1 @@
+"""Runs: their settings, folders, checkpoints, training and evaluation."""

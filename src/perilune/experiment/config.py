@@ -1,0 +1,83 @@
+"""A run's settings, stacked: defaults, then the preset or file, then the user's changes."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from perilune.core.errors import InputError, suggest
+from perilune.core.settings import Settings, Tables, check, stack
+from perilune.core.simulator import MAX_SEED
+from perilune.learners import config as learners
+from perilune.learners.base import LearnerSettings
+from perilune.missions.loading import RUN_KEYS, Scenario, check_scenario, read_mission
+
+FORMAT = 1  # of the run folder and every file in it
+BUDGET_KEYS = {"steps", "episodes"}
+
+
+class Header(Settings):
+    format: int = FORMAT
+    name: str
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+    learner: Tables = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    name: str
+    seed: int
+    scenario: Scenario
+    learner: LearnerSettings
+
+    def tables(self) -> Tables:
+        """Every setting, in the form of a mission file."""
+        return {
+            **{
+                "format": FORMAT,
+                "name": self.name,
+                "mission": self.scenario.kind,
+                "seed": self.seed,
+            },
+            **self.scenario.settings.model_dump(mode="json", exclude_none=True),
+            "learner": self.learner.model_dump(mode="json", exclude_none=True),
+        }
+
+
+def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> RunConfig:
+    name, tables = read_mission(mission)
+    source = os.fspath(mission)
+    tables, changes = stack({"name": name}, tables), stack({}, changes)
+    old, new = tables.get("learner", {}), changes.get("learner", {})
+    if isinstance(old, dict) and isinstance(new, dict):
+        named = old.get("name", learners.DEFAULT_LEARNER)
+        if new.get("name", named) != named:
+            tables["learner"] = {}  # one learner's tuned settings are no use to another
+        elif BUDGET_KEYS & new.keys():
+            tables["learner"] = {key: old[key] for key in old if key not in BUDGET_KEYS}
+    return check_config(stack(tables, changes), source)
+
+
+def check_format(version: object, source: object) -> None:
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{source}: written in format {version} by a newer perilune; "
+            f"this one reads format {FORMAT}. Upgrade perilune."
+        )
+
+
+def check_config(tables: Tables, source: str) -> RunConfig:
+    check_format(tables.get("format"), source)
+    own = {key: value for key, value in tables.items() if key not in RUN_KEYS}
+    scenario = check_scenario(own, source)
+    header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
+
+    name = str(header.learner.get("name", learners.DEFAULT_LEARNER))
+    if name not in learners.SETTINGS:
+        raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, learners.SETTINGS)}")
+    budget = {} if BUDGET_KEYS & header.learner.keys() else learners.DEFAULT_BUDGETS[name]
+    given = {"name": name, **budget, **header.learner}
+    learner = check(learners.SETTINGS[name], given, source, "learner")
+    return RunConfig(header.name, header.seed, scenario, learner)

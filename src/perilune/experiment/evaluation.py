@@ -1,0 +1,66 @@
+"""Flies a policy on a range of seeds: episode k has the first seed + k."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from perilune.core.errors import DivergedError, InputError
+from perilune.core.records import Array
+from perilune.core.simulator import MAX_SEED, Ledger, Simulator
+from perilune.experiment.verdict import Verdict
+
+MAX_EPISODES = 10_000_000
+
+Act = Callable[[Array], Array]  # flat observations, a row each, to actions
+Watch = Callable[[Array, Array], None]  # before each step: the slots in flight, and all actions
+
+
+class Flown(NamedTuple):
+    ledger: Ledger
+    tallies: Array  # a row an episode
+    first_seed: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(*self)
+
+
+def check_episodes(episodes: int, seed: int) -> None:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes:,}.")
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"seed must be from 0 to 2^62, not {seed}.")
+
+
+def fly(simulator: Simulator, act: Act, episodes: int, seed: int) -> Flown:
+    """Every episode that starts is flown to its end, so that quick ones are not favoured."""
+    tallies = [
+        fly_batch(simulator, act, min(simulator.slots, episodes - first), seed + first)
+        for first in range(0, episodes, simulator.slots)
+    ]
+    return Flown(simulator.ledger, np.concatenate(tallies), seed)
+
+
+def fly_batch(
+    simulator: Simulator, act: Act, episodes: int, seed: int, watch: Watch | None = None
+) -> Array:
+    """One episode in each of the first slots of a simulator that does not reset itself."""
+    space = simulator.action_space
+    observations = simulator.reset(seed, episodes)
+    seen = observations.shape[1] - simulator.critic_only
+    actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
+    flying = np.arange(episodes)
+    while len(flying):
+        actions[flying] = act(observations[flying, :seen])
+        if watch:
+            watch(flying, actions)
+        step = simulator.step(actions)
+        observations = step.observation
+        flying = flying[~(step.terminated | step.truncated)[flying]]
+    tallies = simulator.take_tallies()[:episodes]
+    if len(broken := np.flatnonzero(~np.isfinite(tallies).all(axis=1))):
+        raise DivergedError(
+            f"the episode of seed {seed + broken[0]} gave a number that is not finite"
+        )
+    return tallies

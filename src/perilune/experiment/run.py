@@ -1,0 +1,170 @@
+"""The run folder."""
+
+import contextlib
+import functools
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from perilune.core import files
+from perilune.core.errors import InputError, PeriluneError
+from perilune.core.settings import read_toml
+from perilune.experiment import storage
+from perilune.experiment.config import RunConfig, check_config
+from perilune.experiment.verdict import Verdict
+from perilune.learners.policy import Policy
+
+CONFIG, POLICY, CHECKPOINT = "config.toml", "policy.safetensors", "checkpoint.safetensors"
+METRICS, EVALUATION, LOCK = "metrics.jsonl", "evaluation.json", ".lock"
+CURVE, FLIGHT, PATH, ACTIONS = PICTURES = "curve.png", "flight.gif", "path.png", "actions.png"
+
+
+class Run:
+    """A folder that `train` made. It can be used wherever a path can."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        if not (self.path / CONFIG).is_file():
+            why = f"it has no {CONFIG}" if self.path.is_dir() else "there is no such folder"
+            raise InputError(f"{path} is not a run: {why}.")
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @classmethod
+    def create(
+        cls, config: RunConfig, out: str | os.PathLike[str] | None, overwrite: bool
+    ) -> "Run":
+        try:
+            path = _make_folder(config.name, out, overwrite)
+            taken = [file for file in path.iterdir() if not _is_leftover(file)]
+        except OSError as error:
+            raise PeriluneError(f"Cannot make {error.filename}: {error.strerror}.") from None
+        if taken and not _is_run(path):
+            raise InputError(f"{path} holds files that are not a run. Choose another folder.")
+        with _locked(path):
+            if (path / CONFIG).exists() and not overwrite:
+                raise InputError(
+                    f"{path} already holds a run. Resume it, choose another folder, "
+                    "or replace it with --overwrite."
+                )
+            for name in (CHECKPOINT, EVALUATION, POLICY, METRICS, *PICTURES):
+                (path / name).unlink(missing_ok=True)
+            files.write(path / CONFIG, tomli_w.dumps(config.tables()).encode())
+        return cls(path)
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps other processes from training in this folder."""
+        return _locked(self.path)
+
+    @functools.cached_property
+    def config(self) -> RunConfig:
+        tables = {"name": self.path.name, **read_toml(self.path / CONFIG)}
+        return check_config(tables, str(self.path / CONFIG))
+
+    @property
+    def policy(self) -> Policy:
+        """The best policy so far."""
+        if not (self.path / POLICY).exists():
+            raise InputError(f"{self.path} has no policy yet. Run: perilune resume {self.path}")
+        return load_policy_file(self.path / POLICY)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The evaluation made when training ended."""
+        path = self.path / EVALUATION
+        try:
+            return Verdict(**json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            raise InputError(
+                f"{self.path} is unfinished. Run: perilune resume {self.path}"
+            ) from None
+        except (ValueError, TypeError):
+            raise InputError(
+                f"{path}: this file is damaged. Run: perilune resume {self.path}"
+            ) from None
+
+    @property
+    def metrics(self) -> list[dict[str, Any]]:
+        """A row for each round of training."""
+        path = self.path / METRICS
+        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []  # whole lines only
+        try:
+            return [json.loads(line) for line in lines]
+        except ValueError:
+            raise InputError(f"{path}: this file is damaged.") from None
+
+    @property
+    def pictures(self) -> list[Path]:
+        return [self.path / name for name in PICTURES if (self.path / name).exists()]
+
+    def save_policy(self, policy: Policy) -> None:
+        storage.save(self.path / POLICY, "policy", policy.to_arrays(), {})
+
+    def save_verdict(self, verdict: Verdict) -> None:
+        files.write(self.path / EVALUATION, f"{verdict.to_json()}\n".encode())
+
+    def append_metrics(self, kept_bytes: int, rows: list[dict[str, Any]]) -> int:
+        """Add rows after the first `kept_bytes`, and return the file's new size."""
+        try:
+            with (self.path / METRICS).open("ab") as file:
+                file.truncate(min(kept_bytes, file.tell()))
+                file.write("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+            return (self.path / METRICS).stat().st_size
+        except OSError as error:
+            raise PeriluneError(f"Cannot write {self.path / METRICS}: {error.strerror}.") from None
+
+
+def load_policy_file(path: Path) -> Policy:
+    return Policy.from_arrays(storage.load(path, "policy")[0])
+
+
+def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool) -> Path:
+    """`out`, or else the first free one of runs/NAME, runs/NAME-2, and so on."""
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-") or "run"
+    path = Path("runs", stem) if out is None else Path(out).expanduser()
+    if out is not None or overwrite:
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+    for number in itertools.count(2):
+        with contextlib.suppress(FileExistsError):
+            path.mkdir(parents=True)
+            break
+        path = Path("runs", f"{stem}-{number}")
+    return path
+
+
+def _is_leftover(file: Path) -> bool:
+    return file.name == LOCK or file.name.startswith(files.PARTIAL_PREFIX)
+
+
+def _is_run(path: Path) -> bool:
+    return (path / CONFIG).is_file() and {"format", "mission"} <= read_toml(path / CONFIG).keys()
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    import filelock  # slow to import, and only training needs it
+
+    lock = filelock.FileLock(path / LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another process is training in {path}.") from None
+    except OSError as error:
+        raise PeriluneError(f"Cannot write in {path}: {error.strerror}.") from None
+    try:
+        for partial in path.glob(f"{files.PARTIAL_PREFIX}*"):  # left by a kill in mid-write
+            partial.unlink()
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""The learners. Each is handed a simulator, and knows no mission."""

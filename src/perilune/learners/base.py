@@ -1,0 +1,46 @@
+"""What every learner is: settings, and state that advances a round at a time."""
+
+from typing import Any, Protocol, Self
+
+from pydantic import Field, model_validator
+
+from perilune.core.settings import Settings
+from perilune.core.simulator import MAX_SLOTS, Simulator
+from perilune.learners.policy import Policy
+
+
+class LearnerSettings(Settings):
+    """The `[learner]` table's keys that all learners share."""
+
+    name: str
+    steps: int | None = Field(None, ge=1, le=10**15)  # the budget: decisions, summed over slots,
+    episodes: int | None = Field(None, ge=1, le=10**12)  # or else finished episodes
+    slots: int = Field(1, ge=1, le=MAX_SLOTS)
+    threads: int = Field(0, ge=0, le=1024)  # for the simulator; 0 for as many as pay off
+    validations: int = Field(8, ge=1, le=10_000)  # how often to try the policy and keep the best
+    validation_episodes: int = Field(200, ge=1, le=1_000_000)
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if (self.steps is None) == (self.episodes is None):
+            raise ValueError("give either steps or episodes, not both.")
+        return self
+
+
+class Learner(Protocol):
+    """A state is a tree of named tuples, tuples and dicts with arrays for leaves.
+
+    With the simulator's own state it is all that a run needs in order to go on.
+    """
+
+    def __init__(self, settings: Any, simulator: Simulator, seed: int) -> None: ...
+
+    def start(self) -> Any: ...
+
+    def advance(self, state: Any, index: int, progress: float) -> tuple[Any, int, dict[str, float]]:
+        """Do round `index`, with `progress` of the budget spent, from 0 to 1.
+
+        Returns the new state, the number of decisions taken, and figures for the log.
+        """
+
+    def policy(self, state: Any) -> Policy: ...

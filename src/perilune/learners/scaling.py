@@ -1,0 +1,79 @@
+"""Between an environment's own numbers and the ones that suit a network."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from perilune.core.records import Array
+from perilune.core.simulator import Space
+
+CLIP = 8.0  # standard deviations
+MIN_STD = 1e-6
+
+
+class Moments(NamedTuple):
+    """The running mean and variance of each row, in float64."""
+
+    total: Array  # of samples
+    mean: Array
+    variance: Array
+
+    @classmethod
+    def empty(cls, size: int) -> "Moments":
+        return cls(np.zeros(()), np.zeros((size, 1)), np.ones((size, 1)))
+
+    def including(self, columns: Array) -> "Moments":
+        """Chan's merge, whose terms are all positive, so the variance cannot go below zero."""
+        total = self.total + columns.shape[1]
+        share = columns.shape[1] / total
+        mean = columns.mean(axis=1, keepdims=True, dtype=float)
+        spread = np.square(columns - mean).mean(axis=1, keepdims=True)
+        shift = mean - self.mean
+        variance = (1 - share) * (self.variance + share * shift**2) + share * spread
+        return Moments(np.asarray(total), self.mean + share * shift, variance)
+
+    def scaler(self, rows: int | None = None) -> "Scaler":
+        gain = 1 / np.maximum(np.sqrt(self.variance[:rows]), MIN_STD)
+        return Scaler(self.mean[:rows].astype(np.float32), gain.astype(np.float32))
+
+
+class Scaler(NamedTuple):
+    mean: Any
+    gain: Any
+
+    def __call__(self, columns: Any, xp: Any = np) -> Any:
+        return xp.minimum(xp.maximum((columns - self.mean) * self.gain, -CLIP), CLIP)
+
+
+def feature_count(space: Space) -> int:
+    """A network's inputs for an observation space, or its outputs for an action space."""
+    return int(spaces.flatdim(space))
+
+
+def features(space: Space, observations: Array) -> Array:
+    """Flat observations, a row each, as a network's columns. A discrete one becomes one-hot."""
+    if isinstance(space, spaces.Discrete):
+        choices = np.arange(space.start, space.start + space.n)[:, None]
+        return (choices == observations[:, 0]).astype(np.float32)
+    return observations.T
+
+
+class ActionDecoder:
+    """A network's outputs as actions: the highest score, or ±1 stretched over a box's bounds."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        if isinstance(space, spaces.Box):
+            self.low, self.high = space.low.ravel(), space.high.ravel()
+            bounded = np.isfinite(self.low) & np.isfinite(self.high)
+            low, high = np.where(bounded, self.low, -1) / 2, np.where(bounded, self.high, 1) / 2
+            self.middle, self.half_range = np.clip(high + low, self.low, self.high), high - low
+
+    def __call__(self, outputs: Array) -> Array:
+        if isinstance(self.space, spaces.Discrete):
+            return outputs.argmax(axis=0) + self.space.start
+        actions = np.minimum(
+            np.maximum(self.middle + self.half_range * outputs.T, self.low), self.high
+        )
+        return actions.astype(self.space.dtype).reshape(-1, *self.space.shape)

@@ -1,0 +1,158 @@
+"""Our missions as Gymnasium environments, single and vector."""
+
+import dataclasses
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from perilune.core.driver import Driver
+from perilune.core.errors import InputError, suggest
+from perilune.core.kernels import RESET_NEXT_STEP, RESET_SAME_STEP, REST
+from perilune.core.mission import Mission
+from perilune.core.records import Array
+from perilune.core.settings import stack
+from perilune.core.simulator import MAX_SEED
+from perilune.missions import catalogue
+from perilune.missions.loading import RUN_KEYS, check_scenario, read_mission
+
+ON_ENDING = {
+    AutoresetMode.NEXT_STEP: RESET_NEXT_STEP,
+    AutoresetMode.SAME_STEP: RESET_SAME_STEP,
+    AutoresetMode.DISABLED: REST,
+}
+Info = dict[str, Any]
+
+
+def _build(named: str, options: dict[str, Any], time_limit_steps: int | None) -> Mission:
+    """An option is a table of settings, or a keyword of the environment that we mirror."""
+    tables = {key: value for key, value in read_mission(named)[1].items() if key not in RUN_KEYS}
+    scenario = check_scenario(tables, named)
+    aliases = getattr(catalogue.module(scenario.kind), "GYMNASIUM_OPTIONS", {})
+    known = [*aliases, *type(scenario.settings).model_fields]
+    for option in options:
+        if option.partition(".")[0] not in known:
+            raise InputError(f"{named}: unknown option '{option}'. {suggest(option, known)}")
+    changes = {aliases.get(option, option): value for option, value in options.items()}
+    mission = check_scenario(stack(tables, changes), named).mission
+    return dataclasses.replace(mission, time_limit_steps=time_limit_steps)
+
+
+def _check_render_mode(render_mode: str | None) -> str | None:
+    if render_mode not in (None, "rgb_array"):
+        raise InputError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
+    return render_mode
+
+
+def _picture(driver: Driver, slot: int) -> Array:
+    from perilune.drawing.raster import paint  # most programs never draw
+
+    return np.array(paint(driver.mission.scene(driver.states()[slot], driver.mission.values)))
+
+
+class MissionEnv(gymnasium.Env[Array, Any]):
+    """One environment. `gymnasium.make` adds the time limit, so that its option for it works."""
+
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+
+    def __init__(self, mission: str, render_mode: str | None = None, **options: Any) -> None:
+        built = _build(mission, options, time_limit_steps=None)
+        self.driver = Driver(built, 1, REST)
+        self.observation_space, self.action_space = built.observation_space, built.action_space
+        self.metadata = {**self.metadata, "render_fps": round(1 / built.step_s)}
+        self.render_mode = _check_render_mode(render_mode)
+        self._size = built.observation_space.shape[0]
+        self._started = False
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        super().reset(seed=seed)
+        if seed is None and self._started:
+            observations = self.driver.reset_slots(0)
+        else:
+            seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
+            observations, self._started = self.driver.reset_slots(0, seed), True
+        return observations[0, : self._size].copy(), {}
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
+        observations, rewards, terminated, _, _ = self.driver.step((action,))
+        info: Info = {"is_success": False}
+        if ended := terminated.item():
+            outcome = self.driver.outcome_name(0)
+            info = {"is_success": outcome == self.driver.ledger.success, "outcome": outcome}
+        return observations[0, : self._size].copy(), rewards.item(), ended, False, info
+
+    def render(self) -> Any:
+        return _picture(self.driver, 0) if self.render_mode else None
+
+
+class MissionVectorEnv(VectorEnv[Array, Array, Array]):
+    """Many environments, stepped by one compiled call."""
+
+    metadata = MissionEnv.metadata
+
+    def __init__(
+        self,
+        num_envs: int,
+        mission: str,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        built, mode = _build(mission, options, max_episode_steps), AutoresetMode(autoreset_mode)
+        self.driver = Driver(built, num_envs, ON_ENDING[mode], threads)
+        self.num_envs = num_envs
+        self.single_observation_space = built.observation_space
+        self.single_action_space = built.action_space
+        self.observation_space = batch_space(built.observation_space, num_envs)
+        self.action_space = batch_space(built.action_space, num_envs)
+        fps = round(1 / built.step_s)
+        self.metadata = {**self.metadata, "render_fps": fps, "autoreset_mode": mode}
+        self.render_mode = _check_render_mode(render_mode)
+        self._size = built.observation_space.shape[0]
+        self._same_step = mode == AutoresetMode.SAME_STEP
+        self._started = False
+
+    def reset(
+        self, *, seed: int | list[int] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        """Slot i starts from `seed + i`. The option `reset_mask` picks the slots to reset."""
+        which = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
+        if seed is None and not self._started:
+            seed = int(self.np_random.integers(MAX_SEED))
+        if seed is None:
+            seeds = None
+        elif np.ndim(seed) == 0:
+            super().reset(seed=int(seed))  # type: ignore[arg-type]
+            seeds = np.add(seed, which)
+        elif np.shape(seed) == (self.num_envs,):
+            seeds = np.asarray(seed)[which]
+        else:
+            raise InputError(f"Give one seed or {self.num_envs}, not {np.size(seed)}.")
+        self._started = True
+        return self.driver.reset_slots(which, seeds)[:, : self._size].copy(), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        if not self._started:
+            raise gymnasium.error.ResetNeeded("Call reset() before step().")
+        step = self.driver.step(actions)
+        ended = step.terminated | step.truncated
+        info: Info = {}
+        if len(slots := ended.nonzero()[0]):
+            info = {"is_success": np.zeros_like(ended), "_is_success": ended}
+            info["is_success"][slots] = self.driver.succeeded(slots)
+            if self._same_step:
+                final = np.empty(self.num_envs, object)
+                for slot, row in zip(slots, step.final_observation[slots], strict=True):
+                    final[slot] = row[: self._size]
+                info = {"final_obs": final, "final_info": info}
+                info |= {"_final_obs": ended.copy(), "_final_info": ended.copy()}
+        observations = step.observation[:, : self._size].copy()
+        return observations, step.reward.copy(), step.terminated.copy(), step.truncated.copy(), info
+
+    def render(self) -> Any:
+        slots = range(self.num_envs)
+        return tuple(_picture(self.driver, slot) for slot in slots) if self.render_mode else None

@@ -1,0 +1,87 @@
+"""Any Gymnasium environment as a `Simulator`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from perilune.core.records import Array
+from perilune.core.simulator import Ledger, Space, Step, hash_seed
+
+
+class GymSimulator:
+    """Steps single environments in turn, so no vector environment's reset mode comes into it."""
+
+    critic_only = 0
+
+    def __init__(
+        self, make: Callable[[], gymnasium.Env[Any, Any]], slots: int, resets: bool, ledger: Ledger
+    ) -> None:
+        self.slots, self.ledger, self._resets = slots, ledger, resets
+        self.envs = [make() for _ in range(slots)]
+        self.observation_space: Space = self.envs[0].observation_space  # type: ignore[assignment]
+        self.action_space: Space = self.envs[0].action_space  # type: ignore[assignment]
+        width = int(np.prod(self.observation_space.shape or ()))
+        self._step = Step.zeros(slots, width)
+        self._tallies = np.zeros((slots, ledger.width))
+        self._returns, self._steps = [0.0] * slots, [0] * slots
+        self._seeds, self._flying = [0] * slots, [False] * slots
+
+    def reset(self, seed: int, slots: int | None = None) -> Array:
+        self._tallies[:], self._flying = 0.0, [False] * self.slots
+        for slot in range(slots or self.slots):
+            self._begin(slot, seed + slot)
+        return self._step.observation
+
+    def _begin(self, slot: int, seed: int) -> None:
+        self._step.observation[slot] = np.ravel(self.envs[slot].reset(seed=seed)[0])
+        self._returns[slot], self._steps[slot] = 0.0, 0
+        self._seeds[slot], self._flying[slot] = seed, True
+
+    def observe(self) -> Array:
+        return self._step.observation
+
+    def step(self, actions: Array) -> Step:
+        step = self._step
+        step.reward[:], step.terminated[:], step.truncated[:] = 0.0, False, False
+        given = actions.tolist() if isinstance(self.action_space, spaces.Discrete) else actions
+        for slot, env in enumerate(self.envs):
+            if not self._flying[slot]:
+                continue
+            observation, reward, terminated, truncated, info = env.step(given[slot])
+            step.observation[slot] = np.ravel(observation)
+            step.reward[slot] = reward = float(reward)
+            self._returns[slot] += reward
+            self._steps[slot] += 1
+            if terminated or truncated:
+                step.terminated[slot], step.truncated[slot] = terminated, not terminated
+                step.final_observation[slot] = step.observation[slot]
+                self._finish(slot, info)
+        return step
+
+    def _finish(self, slot: int, info: dict[str, Any]) -> None:
+        tally, ledger = self._tallies[slot], self.ledger
+        tally[: ledger.FIRST_OUTCOME] += 1, self._steps[slot], self._returns[slot]
+        tally[ledger.FIRST_OUTCOME + ledger.outcomes.index(info["outcome"])] += 1
+        tally[ledger.first_metric :] += [info["metrics"][name] for name in ledger.metrics]
+        self._flying[slot] = False
+        if self._resets:
+            self._begin(slot, hash_seed(self._seeds[slot]))
+
+    def take_tallies(self) -> Array:
+        taken, self._tallies = self._tallies, np.zeros_like(self._tallies)
+        return taken
+
+    def save(self) -> dict[str, Array]:
+        return {"seeds": np.array(self._seeds)}
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        """An outside environment cannot be saved, so each slot goes on to its next episode."""
+        for slot, seed in enumerate(saved["seeds"].tolist()):
+            self._begin(slot, hash_seed(seed))
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
