@@ -1,0 +1,95 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from perilune.experiment.run import Run
+
+
+def test_list_names_missions_pilots_and_learners(cli):
+    status, out, _ = cli("list")
+    assert status == 0 and all(word in out for word in ("lander-wind", "scripted", "ppo"))
+
+
+def test_train_prints_a_verdict_and_exits_0_however_badly_it_flies(cli):
+    status, out, err = cli(
+        "train", "lander", "--steps", 1, "--wind.force-n=3", "--learner.width", 8
+    )
+    assert (status, err) == (0, "")
+    assert all(word in out for word in ("FAILED", "interval", "Return", "runs/lander/flight.gif"))
+    config = Run("runs/lander").config
+    assert (config.scenario.settings.wind.force_n, config.learner.width) == (3, 8)
+
+
+def test_evaluate_prints_one_json_object(cli, lander_run):
+    verdict = json.loads(cli("evaluate", lander_run.path, "--episodes", 10, "--json")[1])
+    assert verdict["episodes"] == sum(verdict["outcomes"].values()) == 10
+    assert verdict.keys() >= {"success_rate", "success_interval", "return_mean", "return_std"}
+    assert "flight_time_s" in verdict["metrics"].keys() & verdict["success_metrics"].keys()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train landr", "Did you mean 'lander'"),
+        ("train gone.toml", "gone.toml: No such file"),
+        ("train lander --learner.wdth 3", "Did you mean 'width'"),
+        ("train lander --learner.width", "needs a value"),
+        ("train lander --steps 0", "learner.steps"),
+        ("train lander --seed -1", "seed"),
+        ("train lander --steps 5 --episodes 5", "not both"),
+        ("train lander --out RUN/config.toml", "config.toml"),
+        ("resume nowhere", "not a run"),
+        ("resume RUN --learner.width 3", "takes no settings"),
+        ("evaluate lander", "--pilot"),
+        ("evaluate lander --pilot scripte", "Did you mean 'scripted'"),
+        ("evaluate RUN --episodes 0", "episodes must be"),
+        ("evaluate RUN --engines.continuous true", "other observations or actions"),
+        ("evaluate RUN --trajectories RUN/config.toml", "must end in .csv"),
+        ("replay RUN --out flight.avi", ".gif, .mp4, .png"),
+        ("replay RUN --out RUN/config.toml/flight.png", "Cannot write"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing_behind(cli, lander_run, line, message):
+    status, out, err = cli(*(word.replace("RUN", str(lander_run.path)) for word in line.split()))
+    assert (status, out, err.count("\n")) == (1, "", 1) and message in err
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("line", ["--help", "list", "train lander --wind.frce 1"])
+def test_quick_commands_load_neither_jax_nor_numba(python, line):
+    program = f"""
+import contextlib, sys
+from perilune.cli.main import main
+with contextlib.suppress(SystemExit):
+    main({line.split()})
+print({{"jax", "numba"}} & set(sys.modules))
+"""
+    assert python(program).endswith("set()")
+
+
+def test_a_terminal_shows_progress_and_a_cold_start_says_that_it_compiles(tmp_path):
+    screen, terminal = pty.openpty()
+    command = [
+        sys.executable,
+        "-m",
+        "perilune",
+        "train",
+        "lander",
+        "--steps",
+        "900000",
+        "--no-pictures",
+    ]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=cold) as child:
+        os.close(terminal)
+        shown = b""
+        with pytest.raises(OSError):  # which is how a terminal says that it is closed
+            while True:
+                shown += os.read(screen, 4096)
+        assert child.stdout.read().startswith(b"Trained")
+    assert b"Compiling" in shown and b" steps" in shown and child.returncode == 0
