@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,10 +50,8 @@ def train(mission, seed, *options, **environment):
 
 
 def train_seeds(mission, seeds, *options):
-    """As `train`, for each seed, after a run that warms the caches."""
-    train(
-        mission, 0, "--steps", 1, *options[2 * (options[:1] in [("--steps",), ("--episodes",)]) :]
-    )
+    """As `train`, for each seed, after a short run that warms the caches."""
+    train(mission, 0, *options, "--steps", 1)
     return zip(*(train(mission, seed, *options) for seed in range(seeds)), strict=True)
 
 
@@ -67,6 +65,12 @@ def peer(script, *arguments):
 def in_parallel(function, jobs):
     """For scoring, which is not timed."""
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(function, jobs))
+
+
+def in_threads(function, jobs):
+    """For commands that are not timed: one on each core."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(function, jobs))
 
 

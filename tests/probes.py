@@ -39,12 +39,12 @@ class MatchTheSign(Probe):
 
 
 class HitTheTarget(Probe):
-    """The best action is 13 ± 2, in a box that is not centred on zero."""
+    """The best action is 14 ± 1.5, in a box that is not centred on zero."""
 
     action_space = spaces.Box(10, 20, (1,))
 
     def pay(self, action):
-        return -abs(action[0] - 13 - 2 * self.sign), True
+        return -abs(action[0] - 14 - 1.5 * self.sign), True
 
 
 class Endless(Probe):

@@ -64,10 +64,10 @@ def sbx(seed):
     perilune.tune_jax()  # the same compilation cache and threading that we have
     from sbx import PPO
 
-    tuned = {"n_steps": 64, "batch_size": 512, "n_epochs": 8, "gae_lambda": 0.95, "gamma": 0.995}
-    tuned |= {"learning_rate": 3e-3, "ent_coef": 0.0, "slots": 64}
-    tuned |= eval(sys.argv[4]) if len(sys.argv) > 4 else {}
-    envs = VecNormalize(Pooled(tuned.pop("slots"), seed), gamma=tuned["gamma"])
+    # The best of six settings tried, over the slots, the batch sizes and the learning rate.
+    tuned = {"n_steps": 128, "batch_size": 512, "n_epochs": 8, "gae_lambda": 0.98, "gamma": 0.995}
+    tuned |= {"learning_rate": 3e-3, "ent_coef": 0.0}
+    envs = VecNormalize(Pooled(32, seed), gamma=tuned["gamma"])
     return PPO("MlpPolicy", envs, seed=seed, **tuned)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from gymnasium import spaces
+
 from perilune.core.errors import InputError
 from perilune.experiment.runtime import tune_jax
 
@@ -17,13 +19,12 @@ if TYPE_CHECKING:
     from perilune.experiment.training import Trainer
     from perilune.experiment.verdict import Verdict
     from perilune.learners.policy import Policy
-    from perilune.missions.loading import Scenario
+    from perilune.missions.scenario import Scenario
 
 __all__ = ["evaluate", "load_policy", "replay", "resume", "train", "tune_jax"]
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
-EPISODES = 1000
 
 
 def train(
@@ -39,7 +40,7 @@ def train(
     pictures: bool = True,
     progress: Progress | None = None,
 ) -> Run:
-    """Learn to fly a preset or a TOML file, and return the finished run.
+    """Learn to fly a preset, a TOML file or `gym:ID`, and return the finished run.
 
     `settings` changes any setting, as in `{"learner.width": 64}`. The run goes to `out`, or to a
     new folder under `runs/`. `progress` is called with each round's line of metrics.
@@ -81,9 +82,10 @@ def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | Non
     with run.locked():
         try:
             trainer.train(run, progress)
-            simulator = trainer.config.scenario.simulator(EPISODES, resets=False)
-            with contextlib.closing(simulator):
-                flown = fly(simulator, run.policy.act, EPISODES, 0)
+            scenario = trainer.config.scenario
+            episodes = scenario.verdict_episodes
+            with contextlib.closing(scenario.simulator(episodes, resets=False)) as simulator:
+                flown = fly(simulator, run.policy.act, episodes, 0)
             run.save_verdict(flown.verdict)
             if pictures:
                 from perilune.outputs.gallery import write_pictures
@@ -105,7 +107,7 @@ def evaluate(
     run: PathLike,
     *,
     pilot: str | None = None,
-    episodes: int = EPISODES,
+    episodes: int | None = None,
     seed: int = 0,
     simulator: Literal["perilune", "gymnasium"] = "perilune",
     settings: Mapping[str, Any] | None = None,
@@ -117,7 +119,6 @@ def evaluate(
     """
     from perilune.experiment.evaluation import check_episodes, fly
 
-    check_episodes(episodes, seed)
     if simulator not in ("perilune", "gymnasium"):
         raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
     if trajectories and simulator == "gymnasium":
@@ -125,10 +126,12 @@ def evaluate(
     if trajectories and Path(trajectories).suffix.lower() != ".csv":
         raise InputError(f"{trajectories}: the name of a trajectory file must end in .csv.")
     scenario, act = _flier(run, pilot, settings or {})
+    episodes = scenario.verdict_episodes if episodes is None else episodes
+    check_episodes(episodes, seed)
     if trajectories:
         from perilune.experiment.flights import write_trajectories
 
-        write_trajectories(Path(trajectories), scenario.mission, act, episodes, seed)
+        write_trajectories(Path(trajectories), scenario, act, episodes, seed)
     if simulator == "gymnasium":
         batch = scenario.reference_simulator(episodes)
     else:
@@ -154,8 +157,8 @@ def replay(
     scenario, act = _flier(run, pilot, settings or {})
     from perilune.experiment.flights import record
 
-    flight = next(record(scenario.mission, act, 1, seed))
-    write_replay(Path(out), scenario.mission, flight, seed)
+    (flight,) = record(scenario, act, 1, seed)
+    write_replay(Path(out), flight, scenario.footage(flight))
     return flight.outcome
 
 
@@ -163,18 +166,19 @@ def _flier(named: PathLike, pilot: str | None, changes: Mapping[str, Any]) -> tu
     """The mission, and who flies it: a run's policy, or a scripted pilot."""
     from perilune.experiment.config import configure
     from perilune.experiment.run import CONFIG, Run
-    from perilune.missions import catalogue
+    from perilune.missions.loading import is_mission
 
     is_run = (Path(named) / CONFIG).is_file()
     if pilot is not None:
         scenario = configure(Path(named) / CONFIG if is_run else named, changes).scenario
         return scenario, scenario.pilot(pilot)
-    if not is_run and (named in catalogue.presets() or Path(named).suffix == ".toml"):
+    if not is_run and is_mission(named):
         raise InputError(f"{named} is a mission. Give a run's folder, or name a scripted --pilot.")
     run = Run(named)
     scenario, policy = configure(run.path / CONFIG, changes).scenario, run.policy
-    needed = scenario.mission.observation_space.shape, scenario.mission.action_space
-    if (policy.observation_space.shape, policy.action_space) != needed:
+    with contextlib.closing(scenario.simulator(1, resets=False)) as simulator:
+        needed = spaces.flatdim(simulator.observation_space), simulator.action_space
+    if (spaces.flatdim(policy.observation_space), policy.action_space) != needed:
         raise InputError(
             f"The policy in {run.path} has other observations or actions than these settings give."
         )

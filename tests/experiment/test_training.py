@@ -140,3 +140,28 @@ def test_resume_refuses_edited_settings(run_copy):
 def test_two_processes_cannot_train_in_one_folder(run_copy):
     with Run(run_copy).locked(), pytest.raises(InputError, match="Another process"):
         perilune.resume(run_copy)
+
+
+@pytest.mark.parametrize(
+    ("mission", "learner", "steps"),
+    [
+        ("spaceship-flyby", "q-table", 100_000),
+        ("lander", "q-table", 50_000),
+        ("lander-continuous", "actor-critic", 3000),
+        ("spaceship-3d", "ppo", 80_000),
+    ],
+)
+def test_every_learner_resumes_exactly(mission, learner, steps):
+    def press(row):
+        if row["progress"] > 0.4:
+            signal.raise_signal(signal.SIGINT)
+
+    options = {
+        "learner": learner,
+        "steps": steps,
+        "pictures": False,
+        "settings": {"learner.validations": 3},
+    }
+    with pytest.raises(KeyboardInterrupt):
+        perilune.train(mission, out="broken", progress=press, **options)
+    assert_same(perilune.resume("broken", pictures=False), perilune.train(mission, **options))

@@ -31,7 +31,7 @@ class Train:
 
     takes_settings: ClassVar = True
     mission: Annotated[conf.Positional[str], conf.arg(metavar="MISSION")]
-    """A preset's name, or a TOML file."""
+    """A preset's name, a TOML file, or gym:ID for a Gymnasium environment."""
     learner: Name = None
     """In place of the mission's own."""
     seed: Count = None
@@ -89,8 +89,8 @@ class Evaluate:
     """The run's folder or, with --pilot, a mission."""
     pilot: Name = None
     """A scripted pilot, in place of a learned policy."""
-    episodes: int = api.EPISODES
-    """How many to fly."""
+    episodes: Count = None
+    """How many to fly: 1,000 unless told, or 100 of a gym:ID."""
     seed: int = 0
     """Episode k has this seed + k."""
     simulator: Literal["perilune", "gymnasium"] = "perilune"

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import tomllib
+from pathlib import Path
 from typing import Any
 
 import tyro
@@ -51,6 +52,8 @@ def run() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     api.tune_jax()
+    if not Path("policy.safetensors").exists():  # nothing in a run's folder is ever executed
+        sys.path.append("")  # so that gym:module:ID finds a module in the current folder
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

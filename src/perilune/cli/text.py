@@ -17,11 +17,15 @@ def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
 
 
 def catalogue() -> str:
-    from perilune.learners.config import SUMMARIES
+    from perilune.learners.config import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
     pilots = [(name, ", ".join(missions.module(name).PILOTS)) for name in missions.missions()]
-    sections = {"Missions": presets, "Scripted pilots": pilots, "Learners": [*SUMMARIES.items()]}
+    presets.append(
+        (f"{missions.GYM_PREFIX}ID", "Any Gymnasium environment with box or discrete spaces.")
+    )
+    learners = [(name, entry.summary) for name, entry in LEARNERS.items()]
+    sections = {"Missions": presets, "Scripted pilots": pilots, "Learners": learners}
     return "\n\n".join(f"{title}\n{_table(rows, '  ')}" for title, rows in sections.items())
 
 

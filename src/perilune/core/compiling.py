@@ -69,10 +69,16 @@ def _contents(value: Any, seen: set[object]) -> Iterator[object]:
         yield value.dtype, value.shape, value.tobytes()
     elif isinstance(value, enum.EnumType):
         yield value.__members__
-    elif isinstance(value, type):
+    elif isinstance(value, type):  # a named tuple, whose operators may be compiled too
+        own = [item for item in vars(value).values() if _module_of(item) == value.__module__]
         yield value.__name__, getattr(value, "_fields", None), getattr(value, "_field_defaults", 0)
+        yield from _contents(tuple(own), seen)
     elif not isinstance(value, ModuleType):
         yield getattr(value, "__name__", value)
+
+
+def _module_of(value: Any) -> str | None:
+    return value.__module__ if isinstance(value, FunctionType) else None
 
 
 def _referents(function: FunctionType) -> Iterator[object]:

@@ -12,7 +12,7 @@ from perilune.core.errors import InputError
 from perilune.core.kernels import NEXT_SEED_DUE, RESET_DUE, RESET_SAME_STEP, TRUNCATED, Control
 from perilune.core.mission import Mission
 from perilune.core.records import Array
-from perilune.core.simulator import MAX_SEED, MAX_SLOTS, TIME_LIMIT, Space, Step
+from perilune.core.simulator import MAX_SEED, MAX_SLOTS, TIME_LIMIT, Choose, Learn, Space, Step
 from perilune.core.threads import Crew
 
 
@@ -103,6 +103,14 @@ class Driver:
             )
         self._crew.run()
         return self._step
+
+    def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
+        loop = kernels.learning_kernel(self.mission.rules, choose, learn)
+        loop(steps, memory, self.records, self.shared, self._actions, self._step, self.tallies)
+
+    def snapshot(self, slots: Array) -> Array:
+        """As plain bytes, which NumPy copies and joins far faster than nested records."""
+        return self.records["state"].view(f"V{self.mission.state.dtype.itemsize}")[slots]
 
     def states(self) -> Any:
         """Each slot's state, with fields as attributes. A view: the next step changes it."""

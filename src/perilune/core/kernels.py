@@ -11,7 +11,7 @@ from perilune.core.compiling import compiled, kernel
 from perilune.core.mission import FLYING, Mission, Pilot, Rules
 from perilune.core.random import Stream, next_seed, seed_stream
 from perilune.core.records import Array, Record
-from perilune.core.simulator import Ledger
+from perilune.core.simulator import Choose, Learn, Ledger, Step
 from perilune.core.threads import shared_kernel
 
 # What a slot does when its episode ends.
@@ -105,8 +105,8 @@ def slot_functions(rules: Rules) -> SlotFunctions:
 
 
 @functools.cache
-def batch_kernel(rules: Rules) -> Callable[..., None]:
-    """Steps every slot. One whose reset is due begins its episode instead."""
+def _slot_stepper(rules: Rules) -> Callable[..., None]:
+    """Steps the slots from `start` to `stop`. One whose reset is due begins its episode instead."""
     begin, advance = slot_functions(rules)
     observe = rules.observe
 
@@ -148,7 +148,45 @@ def batch_kernel(rules: Rules) -> Callable[..., None]:
                 begin(slot, blank, params, seed)
                 observe(slot.state, params, observations[index])
 
-    return shared_kernel(step_slots)
+    return step_slots
+
+
+@functools.cache
+def batch_kernel(rules: Rules) -> Callable[..., None]:
+    return shared_kernel(_slot_stepper(rules))
+
+
+@functools.cache
+def learning_kernel(rules: Rules, choose: Choose, learn: Learn) -> Callable[..., None]:
+    step_slots = _slot_stepper(rules)
+
+    def learn_in_slots(
+        steps: int,
+        memory: Any,
+        slots: Array,
+        shared: Array,
+        actions: Array,
+        step: Step,
+        tallies: Array,
+    ) -> None:
+        for _ in range(steps):
+            choose(memory, step.observation, actions)
+            step_slots(
+                0,
+                len(slots),
+                slots,
+                shared,
+                actions,
+                step[0],
+                step[1],
+                step[2],
+                step[3],
+                step[4],
+                tallies,
+            )
+            learn(memory, actions, step)
+
+    return kernel(learn_in_slots)
 
 
 @kernel

@@ -59,13 +59,20 @@ class Mission:
     step_s: float
     time_limit_steps: int | None  # truncates; a deadline is the mission's own rule
 
-    scene: Callable[[Any, Any], Scene]  # (state, params): one frame
+    scene: Callable[[Any, int, Any], Scene]  # (states, moment, params): one frame of a flight
     path_scene: Callable[[Any, Any], Scene]  # (states, params): a whole flight
     columns: Callable[
         [Any, Any], dict[str, Array]
     ]  # (states, params): trajectory columns, `time_s` first
 
+    charted_columns: tuple[str, ...] = ()  # drawn against time, under the actions
+    charted_metric: str | None = None  # drawn beside the learning curve
+
     critic_only: int = 0
+    step_by_step: "Callable[[Array], tuple[Mission, Array]] | None" = None
+    """For a smooth film: from a flight's actions, the same mission with short decisions, and the
+    actions that fly it the same way."""
+
     reference: Callable[[], gymnasium.Env[Any, Any]] | None = None
     """Makes the outside environment that this mission mirrors. Its last step's `info` holds
     `outcome` and `metrics`, named as ours."""

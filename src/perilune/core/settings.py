@@ -66,7 +66,9 @@ def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within:
     except pydantic.ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    key = _key((*within, *fault["loc"]))
+    # Where a value may take several forms, pydantic adds the name of the form to the location.
+    location = [part for part in fault["loc"] if isinstance(part, int) or part.isidentifier()]
+    key = _key((*within, *(fault["loc"] if fault["type"] == "extra_forbidden" else location)))
     if fault["type"] == "extra_forbidden":
         reason = f"unknown setting '{key}'. {_nearest_key(model, fault['loc'], within)}"
     elif fault["type"] == "missing":

@@ -1,12 +1,14 @@
 """What a learner or an evaluation needs of a batch of environments, ours or anyone's."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium import spaces
 
+from perilune.core.errors import DivergedError
 from perilune.core.records import Array
 
 MAX_SLOTS = 1 << 20
@@ -29,6 +31,14 @@ class Step(NamedTuple):
     def zeros(cls, slots: int, width: int) -> "Step":
         rows, flags = np.zeros((slots, width), np.float32), np.zeros(slots, bool)
         return cls(rows, np.zeros(slots), flags, flags.copy(), rows.copy())
+
+    def check_finite(self) -> None:
+        if not math.isfinite(self.observation.sum() + self.reward.sum()):
+            raise DivergedError("the environment gave an observation or reward that is not finite")
+
+
+Choose = Callable[[Any, Array, Array], None]  # (memory, observations, actions to fill in)
+Learn = Callable[[Any, Array, Step], None]  # (memory, actions, what came of them)
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,12 @@ class Simulator(Protocol):
         """The current observations."""
 
     def step(self, actions: Array) -> Step: ...
+
+    def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
+        """Step under two compiled functions, with no Python in the loop if the mission allows."""
+
+    def snapshot(self, slots: Array) -> Array:
+        """A copy of these slots' states, or of as much of them as can be seen."""
 
     def take_tallies(self) -> Array:
         """Each slot's tally of the episodes that it has finished since the last call."""

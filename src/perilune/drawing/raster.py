@@ -1,11 +1,16 @@
 """Paints a scene."""
 
-import numpy as np
-from PIL import Image, ImageDraw
+import functools
 
-from perilune.core.shapes import Line, Scene
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from perilune.core.shapes import Line, Polygon, Scene
 
 OVERSAMPLING = 2  # paint large and shrink, since Pillow's shapes have hard edges
+TEXT_PX = 13
+
+font = functools.cache(ImageFont.load_default)
 
 
 def paint(scene: Scene, zoom: int = 1) -> Image.Image:
@@ -18,9 +23,11 @@ def paint(scene: Scene, zoom: int = 1) -> Image.Image:
     image = Image.new("RGB", (width_px, height_px), scene.background)
     canvas = ImageDraw.Draw(image)
     for shape in scene.shapes:
-        points_px = (np.subtract(shape.points, (left, top)) * px_per_unit).ravel().tolist()
-        if isinstance(shape, Line):
-            canvas.line(points_px, shape.colour, round(shape.width_px * fineness), joint="curve")
-        else:
+        points_px = (np.subtract(shape[0], (left, top)) * px_per_unit).ravel().tolist()
+        if isinstance(shape, Polygon):
             canvas.polygon(points_px, shape.colour)
+        elif isinstance(shape, Line):
+            canvas.line(points_px, shape.colour, round(shape.width_px * fineness))
+        else:
+            canvas.text(points_px, shape.text, shape.colour, font(TEXT_PX * fineness))
     return image.reduce(OVERSAMPLING)

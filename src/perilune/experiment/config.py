@@ -12,7 +12,9 @@ from perilune.core.settings import Settings, Tables, check, stack
 from perilune.core.simulator import MAX_SEED
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
-from perilune.missions.loading import RUN_KEYS, Scenario, check_scenario, read_mission
+from perilune.missions.gym_scenario import GymScenario
+from perilune.missions.loading import RUN_KEYS, check_scenario, read_mission
+from perilune.missions.scenario import Scenario
 
 FORMAT = 1  # of the run folder and every file in it
 BUDGET_KEYS = {"steps", "episodes"}
@@ -55,9 +57,15 @@ def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> Ru
         named = old.get("name", learners.DEFAULT_LEARNER)
         if new.get("name", named) != named:
             tables["learner"] = {}  # one learner's tuned settings are no use to another
-        elif BUDGET_KEYS & new.keys():
-            tables["learner"] = {key: old[key] for key in old if key not in BUDGET_KEYS}
+        else:
+            tables["learner"] = _with_one_budget(old, new)
     return check_config(stack(tables, changes), source)
+
+
+def _with_one_budget(base: Tables, changes: Tables) -> Tables:
+    """A budget in steps replaces one in episodes, and the other way round."""
+    replaced = BUDGET_KEYS if BUDGET_KEYS & changes.keys() else set()
+    return {key: value for key, value in base.items() if key not in replaced} | changes
 
 
 def check_format(version: object, source: object) -> None:
@@ -70,14 +78,14 @@ def check_format(version: object, source: object) -> None:
 
 def check_config(tables: Tables, source: str) -> RunConfig:
     check_format(tables.get("format"), source)
-    own = {key: value for key, value in tables.items() if key not in RUN_KEYS}
-    scenario = check_scenario(own, source)
+    scenario = check_scenario(tables, source)
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
 
     name = str(header.learner.get("name", learners.DEFAULT_LEARNER))
-    if name not in learners.SETTINGS:
-        raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, learners.SETTINGS)}")
-    budget = {} if BUDGET_KEYS & header.learner.keys() else learners.DEFAULT_BUDGETS[name]
-    given = {"name": name, **budget, **header.learner}
-    learner = check(learners.SETTINGS[name], given, source, "learner")
+    if name not in learners.LEARNERS:
+        raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, learners.LEARNERS)}")
+    entry = learners.LEARNERS[name]
+    defaults = entry.outside_defaults if isinstance(scenario, GymScenario) else entry.defaults
+    given = _with_one_budget({"name": name, **defaults}, header.learner)
+    learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

@@ -22,7 +22,7 @@ from perilune.learners.policy import Policy
 
 CONFIG, POLICY, CHECKPOINT = "config.toml", "policy.safetensors", "checkpoint.safetensors"
 METRICS, EVALUATION, LOCK = "metrics.jsonl", "evaluation.json", ".lock"
-CURVE, FLIGHT, PATH, ACTIONS = PICTURES = "curve.png", "flight.gif", "path.png", "actions.png"
+CURVE, FLIGHT, PATH, TIMELINE = PICTURES = "curve.png", "flight.gif", "path.png", "timeline.png"
 
 
 class Run:

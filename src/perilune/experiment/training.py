@@ -88,7 +88,7 @@ class Trainer:
         with _deferred_interrupt() as interrupt, threadpool_limits(1, "blas"):
             while self.progress < 1 and not interrupt.is_set():
                 with self._saying_where(run):
-                    row = self._round()
+                    row = self.do_round()
                 self.position.seconds = row["seconds"] = round(time.monotonic() - started_s, 3)
                 self.unsaved_rows.append(row)
                 if report:
@@ -101,7 +101,7 @@ class Trainer:
         if interrupt.is_set():
             raise Interrupted(run)
 
-    def _round(self) -> Row:
+    def do_round(self) -> Row:
         position = self.position
         self.state, steps, figures = self.learner.advance(
             self.state, position.rounds, self.progress
@@ -112,11 +112,15 @@ class Trainer:
         position.rounds += 1
         position.steps += steps
         position.episodes += int(tally[Ledger.EPISODES])
-        row = {"step": position.steps, "episodes": position.episodes, "progress": self.progress}
+        row: Row = {
+            "step": position.steps,
+            "episodes": position.episodes,
+            "progress": self.progress,
+        }
         row |= _episode_means(self.simulator.ledger, tally) | figures
         if (due := int(self.progress * self.settings.validations)) > position.validations:
             position.validations = due
-            row |= self._validate()
+            row["validation"] = self._validate()
         return row
 
     def _validate(self) -> Row:
@@ -132,10 +136,7 @@ class Trainer:
         ):
             self.best, position.best_return = policy, verdict.return_mean
             position.best_success = verdict.success_rate or 0.0
-        return {
-            "validation_return": verdict.return_mean,
-            "validation_success": verdict.success_rate,
-        }
+        return {key: getattr(verdict, key) for key in ("return_mean", "success_rate", "metrics")}
 
     @contextlib.contextmanager
     def _saying_where(self, run: Run) -> Iterator[None]:

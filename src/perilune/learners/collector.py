@@ -1,14 +1,40 @@
-"""Flies a noisy policy for a round, in NumPy, which answers sooner than a call into JAX."""
+"""A simulator as a network meets it: columns in, columns out, for ours and anyone's alike."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 
 from perilune.core.errors import DivergedError
 from perilune.core.records import Array
-from perilune.core.simulator import Simulator
+from perilune.core.simulator import Simulator, Step
 from perilune.learners.network import Network, forward
 from perilune.learners.scaling import ActionDecoder, Scaler, feature_count, features
+
+
+class Interface:
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator = simulator
+        self.discrete = isinstance(simulator.action_space, spaces.Discrete)
+        self.seen = feature_count(simulator.observation_space)  # the actor's inputs
+        self.inputs = self.seen + simulator.critic_only  # the critic's
+        self.outputs = feature_count(simulator.action_space)
+        self._decode = ActionDecoder(simulator.action_space)
+
+    def features(self, observations: Array) -> Array:
+        return features(self.simulator.observation_space, observations)
+
+    def observe(self) -> Array:
+        return self.features(self.simulator.observe())
+
+    def step(self, samples: Array) -> tuple[Step, Array]:
+        """Take the actions that these noisy outputs stand for. Also returns the new inputs."""
+        if not self.discrete and not math.isfinite(samples.sum()):
+            raise DivergedError("the policy's action is not finite")
+        step = self.simulator.step(self._decode(samples))
+        step.check_finite()
+        return step, self.features(step.observation)
 
 
 class Rollout(NamedTuple):
@@ -20,25 +46,23 @@ class Rollout(NamedTuple):
     truncated_inputs: Array  # (features, truncations): the final observations, in time order
 
 
-def collect(simulator: Simulator, scaler: Scaler, actor: Network, noise: Array) -> Rollout:
-    """`noise` is (outputs, horizon, slots), and becomes the samples."""
+def collect(interface: Interface, scaler: Scaler, actor: Network, noise: Array) -> Rollout:
+    """Fly a round in NumPy, which answers sooner than a call into JAX.
+
+    `noise` is (outputs, horizon, slots), and becomes the samples.
+    """
     _, horizon, slots = noise.shape
-    space, decode = simulator.observation_space, ActionDecoder(simulator.action_space)
-    seen = feature_count(space)
-    inputs = np.empty((seen + simulator.critic_only, horizon + 1, slots), np.float32)
+    inputs = np.empty((interface.inputs, horizon + 1, slots), np.float32)
     rewards = np.empty((horizon, slots), np.float32)
     terminated, truncated = np.empty((2, horizon, slots), bool)
-    finals = [simulator.observe()[:0]]
+    finals = [interface.simulator.observe()[:0]]
 
-    inputs[:, 0] = features(space, simulator.observe())
+    inputs[:, 0] = interface.observe()
     for time in range(horizon):
-        noise[:, time] += forward(actor, scaler(inputs[:seen, time]))
-        step = simulator.step(decode(noise[:, time]))
-        inputs[:, time + 1] = features(space, step.observation)
+        noise[:, time] += forward(actor, scaler(inputs[: interface.seen, time]))
+        step, inputs[:, time + 1] = interface.step(noise[:, time])
         rewards[time], terminated[time], truncated[time] = step[1:4]
         if np.count_nonzero(step.truncated):
             finals.append(step.final_observation[step.truncated])
-        if not np.isfinite(inputs[:, time + 1].sum() + rewards[time].sum()):
-            raise DivergedError("the environment gave an observation or reward that is not finite")
-    final_inputs = features(space, np.concatenate(finals))
+    final_inputs = interface.features(np.concatenate(finals))
     return Rollout(inputs, noise, rewards, terminated | truncated, truncated, final_inputs)

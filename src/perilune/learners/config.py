@@ -1,9 +1,9 @@
 """Each learner's name and settings. Reading them imports no JAX."""
 
 import importlib
-from typing import Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from perilune.learners.base import Learner, LearnerSettings
 
@@ -38,9 +38,88 @@ class PPOSettings(LearnerSettings):
         return self
 
 
-SETTINGS: dict[str, type[LearnerSettings]] = {"ppo": PPOSettings}
-SUMMARIES = {"ppo": "Proximal policy optimisation, for discrete and continuous actions."}
-DEFAULT_BUDGETS = {"ppo": {"steps": 10_000_000}}
+class QTableSettings(LearnerSettings):
+    learning_rate: float = Field(0.2, gt=0, le=1)
+    discount: float = Field(0.99, ge=0, le=1)
+    epsilon: float = Field(1.0, ge=0, le=1)  # the share of random actions, falling linearly
+    final_epsilon: float = Field(0.0, ge=0, le=1)
+    round_steps: int = Field(5000, ge=1, le=MAX_ROUND_STEPS)
+    # The grid, with a value for each element of the observation. What is not given is chosen.
+    low: list[float] | None = None
+    high: list[float] | None = None
+    cells: PositiveInt | list[PositiveInt] | None = None
+
+
+Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+CLASSIC = {
+    **{"replay": 1, "batch": 1, "return_steps": 1, "normalise": False, "entropy": 0.0},
+    **{"widths": (512, 256), "learning_rate": 5e-4, "final_learning_rate": 5e-4},
+    **{"actor_share": 1.0, "discount": 0.9},
+}
+
+
+class ActorCriticSettings(LearnerSettings):
+    classic: bool = False  # changes the defaults below to those of `CLASSIC`
+    slots: Literal[1] = 1
+    widths: tuple[Width, Width] = (64, 64)
+    learning_rate: float = Field(1e-3, gt=0)  # falls along a cosine to the next
+    final_learning_rate: float = Field(1e-4, ge=0)
+    actor_share: float = Field(0.3, gt=0)  # the actor's learning rate, as a share of the critic's
+    discount: float = Field(0.995, ge=0, le=1)
+    replay: int = Field(20_000, ge=1)  # transitions kept
+    batch: int = Field(64, ge=1, le=65_536)  # transitions in each update, the newest among them
+    return_steps: int = Field(10, ge=1, le=1000)
+    clip: float = Field(1.0, gt=0)
+    entropy: float = Field(0.015, ge=0)
+    noise: float = Field(0.3, gt=0)  # on continuous actions, as a share of half their range
+    normalise: bool = True  # observations, rewards, errors, and the critic's layers
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classic_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return CLASSIC | given if given.get("classic") is True else given
+
+    @model_validator(mode="after")
+    def _returns_fit(self) -> Self:
+        if self.return_steps > self.replay:
+            raise ValueError("return_steps cannot be more than replay.")
+        return self
+
+
+class Entry(NamedTuple):
+    summary: str
+    settings: type[LearnerSettings]
+    defaults: dict[str, Any]  # the budget
+    outside_defaults: dict[str, Any]  # for Gymnasium environments, whose steps cost far more
+
+
+FEW_VALIDATIONS = {"validation_episodes": 10}
+LEARNERS = {
+    "ppo": Entry(
+        "Proximal policy optimisation, for discrete and continuous actions.",
+        PPOSettings,
+        {"steps": 6_000_000},
+        {"steps": 300_000, "slots": 16, "horizon": 64, "minibatch": 256, "epochs": 6, "width": 64}
+        | {
+            "discount": 0.99,
+            "learning_rate": 0.01,
+            "critic_learning_rate": 0.01,
+            **FEW_VALIDATIONS,
+        },
+    ),
+    "actor-critic": Entry(
+        "An actor and a critic, updated after every step of one environment.",
+        ActorCriticSettings,
+        {"steps": 100_000, "validations": 20},
+        {"steps": 100_000, "validations": 20, **FEW_VALIDATIONS},
+    ),
+    "q-table": Entry(
+        "Tabular Q-learning on a grid over the observation, for discrete actions.",
+        QTableSettings,
+        {"steps": 5_000_000, "validations": 50},
+        {"steps": 500_000, "validations": 20, **FEW_VALIDATIONS},
+    ),
+}
 DEFAULT_LEARNER = "ppo"
 
 

@@ -4,6 +4,7 @@ Batches are columns: XLA's CPU kernels train these narrow networks 1.6 times as 
 """
 
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +29,23 @@ def new_network(rng: np.random.Generator, sizes: list[int], output_gain: float) 
     )
 
 
-def forward(network: Network, columns: Any, xp: Any = np) -> Any:
+def tanh(columns: Any, xp: Any) -> Any:
+    return xp.tanh(columns)
+
+
+def relu(columns: Any, xp: Any) -> Any:
+    return xp.where(columns > 0, columns, 0)
+
+
+ACTIVATIONS = {"tanh": tanh, "relu": relu}
+
+
+def forward(
+    network: Network, columns: Any, xp: Any = np, activation: Callable[[Any, Any], Any] = tanh
+) -> Any:
     """From (inputs, batch) to (outputs, batch), with `xp` as the array library."""
     for layer in network[:-1]:
-        columns = xp.tanh(layer.weight @ columns + layer.bias)
+        columns = activation(layer.weight @ columns + layer.bias, xp)
     return network[-1].weight @ columns + network[-1].bias
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Space
-from perilune.learners.network import Layer, Network, forward, to_numpy
+from perilune.learners.grid import Grid, cell_of
+from perilune.learners.network import ACTIVATIONS, Layer, Network, forward, to_numpy
 from perilune.learners.scaling import ActionDecoder, Scaler, features
 
 Arrays = Mapping[str, Array]
@@ -75,18 +76,27 @@ class NetworkPolicy(Policy):
     kind = "network"
 
     def __init__(
-        self, observation_space: Space, action_space: Space, scaler: Scaler, network: Network
+        self,
+        observation_space: Space,
+        action_space: Space,
+        scaler: Scaler,
+        network: Network,
+        activation: str = "tanh",
     ) -> None:
         super().__init__(observation_space, action_space)
         self.scaler, self.network = scaler, to_numpy(network, np.float64)
+        self.activation = activation
         self._decode = ActionDecoder(action_space)
 
+    def outputs(self, inputs: Array) -> Array:
+        return forward(self.network, self.scaler(inputs), np, ACTIVATIONS[self.activation])
+
     def act(self, observations: Array) -> Array:
-        inputs = self.scaler(features(self.observation_space, observations))
-        return self._decode(forward(self.network, inputs))
+        return self._decode(self.outputs(features(self.observation_space, observations)))
 
     def _weights(self) -> dict[str, Array]:
         weights = self.scaler._asdict()
+        weights["activation"] = np.frombuffer(self.activation.encode(), np.uint8)
         for index, layer in enumerate(to_numpy(self.network)):
             weights |= {f"weight.{index}": layer.weight, f"bias.{index}": layer.bias}
         return weights
@@ -95,7 +105,37 @@ class NetworkPolicy(Policy):
     def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
         depth = len(under("weight", saved))
         network = tuple(Layer(saved[f"weight.{i}"], saved[f"bias.{i}"]) for i in range(depth))
-        return cls(observation_space, action_space, Scaler(saved["mean"], saved["gain"]), network)
+        scaler = Scaler(*(saved[field] for field in Scaler._fields))
+        activation = saved["activation"].tobytes().decode()
+        return cls(observation_space, action_space, scaler, network, activation)
+
+
+class TablePolicy(Policy):
+    """The best action in the observation's cell; in an unvisited cell, the first."""
+
+    kind = "table"
+
+    def __init__(
+        self, observation_space: Space, action_space: Space, grid: Grid, cells: Array, values: Array
+    ) -> None:
+        super().__init__(observation_space, action_space)
+        order = cells.argsort()
+        self.grid, self.cells, self.values = grid, cells[order], values[order]
+        self._decode = ActionDecoder(action_space)
+
+    def act(self, observations: Array) -> Array:
+        wanted = cell_of(self.grid, observations.T.astype(float))
+        rows = np.minimum(self.cells.searchsorted(wanted), len(self.cells) - 1)
+        return self._decode(self.values[rows].T * (self.cells[rows] == wanted))
+
+    def _weights(self) -> dict[str, Array]:
+        grid = {f"grid.{field}": array for field, array in self.grid._asdict().items()}
+        return grid | {"cells": self.cells, "values": self.values}
+
+    @classmethod
+    def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
+        grid = Grid(**under("grid", saved))
+        return cls(observation_space, action_space, grid, saved["cells"], saved["values"])
 
 
 def under(prefix: str, arrays: Arrays) -> dict[str, Array]:

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnasium import spaces
 
+from perilune.core.records import Array
 from perilune.core.simulator import Simulator
-from perilune.learners.collector import collect
+from perilune.learners.collector import Interface, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Network, forward, new_network, to_numpy
 from perilune.learners.optimiser import Trainee, descend
 from perilune.learners.policy import NetworkPolicy
-from perilune.learners.scaling import Moments, Scaler, feature_count
+from perilune.learners.scaling import Moments, Scaler
 
 
 class State(NamedTuple):
@@ -30,6 +30,9 @@ class State(NamedTuple):
     critic: Trainee | Future[Trainee]  # predicts returns as scaled by `returns`
     inputs: Moments
     returns: Moments
+
+    def fitted_critic(self) -> Trainee:
+        return self.critic.result() if isinstance(self.critic, Future) else self.critic
 
 
 class Batch(NamedTuple):
@@ -45,16 +48,16 @@ class Batch(NamedTuple):
 class PPO:
     def __init__(self, settings: PPOSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
-        self.discrete = isinstance(simulator.action_space, spaces.Discrete)
-        self.seen = feature_count(simulator.observation_space)
-        self.outputs = feature_count(simulator.action_space)
+        self.interface = Interface(simulator)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
 
     def start(self) -> State:
         settings, rng = self.settings, np.random.default_rng(self.seed)
-        inputs = self.seen + self.simulator.critic_only
+        inputs = self.interface.inputs
         actor = new_network(
-            rng, [self.seen, *[settings.width] * settings.depth, self.outputs], 0.01
+            rng,
+            [self.interface.seen, *[settings.width] * settings.depth, self.interface.outputs],
+            0.01,
         )
         critic = new_network(rng, [inputs, *[settings.critic_width] * settings.depth, 1], 0.01)
         return State(
@@ -70,27 +73,28 @@ class PPO:
         pace = (1 + math.cos(math.pi * progress)) / 2
 
         noise = draw_noise(
-            rng, self.discrete, std, (self.outputs, settings.horizon, settings.slots)
+            rng,
+            self.interface.discrete,
+            std,
+            (self.interface.outputs, settings.horizon, settings.slots),
         )
         actor = to_numpy(state.actor.network)
-        rollout = collect(self.simulator, state.inputs.scaler(self.seen), actor, noise)
+        rollout = collect(self.interface, state.inputs.scaler(self.interface.seen), actor, noise)
         inputs = state.inputs.including(
             rollout.inputs.reshape(len(rollout.inputs), -1)[:, :: steps // 512 | 1]
         )
         scaler, value_scaler = inputs.scaler(), state.returns.scaler()
 
-        critic = state.critic.result() if isinstance(state.critic, Future) else state.critic
+        critic = state.fitted_critic()
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
-            scaled = forward(to_numpy(critic.network), scaler(rollout.truncated_inputs))
-            rollout.rewards[rollout.truncated] += (
-                settings.discount * _unscaled(scaled, value_scaler)[0]
-            )
+            left = self.values(state._replace(inputs=inputs), rollout.truncated_inputs)
+            rollout.rewards[rollout.truncated] += settings.discount * left
 
         minibatches = max(1, round(steps / settings.minibatch))
         order = rng.permutation(steps)[: steps - steps % minibatches].reshape(minibatches, -1)
         batch, value_error = _prepare(
             *(state.actor.network, critic.network, scaler, value_scaler, rollout[:4], order),
-            *(settings.discount, settings.gae_lambda, std, self.discrete),
+            *(settings.discount, settings.gae_lambda, std, self.interface.discrete),
         )
         returns = state.returns.including(np.asarray(batch.returns)[0])
 
@@ -104,15 +108,20 @@ class PPO:
         )
         fitted_actor, (divergence, entropy) = _fit_actor(
             *(state.actor, batch, pace * settings.learning_rate, settings.clip),
-            *((1 - progress) * settings.entropy, std, self.discrete, settings.epochs),
+            *((1 - progress) * settings.entropy, std, self.interface.discrete, settings.epochs),
         )
         figures = {"value_error": float(value_error), "kl": float(divergence)}
-        figures |= {"entropy": float(entropy)} if self.discrete else {"noise": std}
+        figures |= {"entropy": float(entropy)} if self.interface.discrete else {"noise": std}
         return State(fitted_actor, fitting_critic, inputs, returns), steps, figures
+
+    def values(self, state: State, inputs: Array) -> Array:
+        """The critic's estimate for each column."""
+        scaled = forward(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
+        return _unscaled(scaled, state.returns.scaler())[0]
 
     def policy(self, state: State) -> NetworkPolicy:
         both = self.simulator.observation_space, self.simulator.action_space
-        return NetworkPolicy(*both, state.inputs.scaler(self.seen), state.actor.network)
+        return NetworkPolicy(*both, state.inputs.scaler(self.interface.seen), state.actor.network)
 
 
 def _unscaled(values: Any, scaler: Scaler) -> Any:

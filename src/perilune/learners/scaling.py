@@ -35,15 +35,17 @@ class Moments(NamedTuple):
 
     def scaler(self, rows: int | None = None) -> "Scaler":
         gain = 1 / np.maximum(np.sqrt(self.variance[:rows]), MIN_STD)
-        return Scaler(self.mean[:rows].astype(np.float32), gain.astype(np.float32))
+        limit = np.array(CLIP if self.total else np.finfo(np.float32).max, np.float32)
+        return Scaler(self.mean[:rows].astype(np.float32), gain.astype(np.float32), limit)
 
 
 class Scaler(NamedTuple):
     mean: Any
     gain: Any
+    limit: Any
 
     def __call__(self, columns: Any, xp: Any = np) -> Any:
-        return xp.minimum(xp.maximum((columns - self.mean) * self.gain, -CLIP), CLIP)
+        return xp.minimum(xp.maximum((columns - self.mean) * self.gain, -self.limit), self.limit)
 
 
 def feature_count(space: Space) -> int:

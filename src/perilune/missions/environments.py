@@ -1,7 +1,7 @@
 """Our missions as Gymnasium environments, single and vector."""
 
 import dataclasses
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -16,7 +16,8 @@ from perilune.core.records import Array
 from perilune.core.settings import stack
 from perilune.core.simulator import MAX_SEED
 from perilune.missions import catalogue
-from perilune.missions.loading import RUN_KEYS, check_scenario, read_mission
+from perilune.missions.loading import check_scenario, read_mission
+from perilune.missions.scenario import OwnScenario
 
 ON_ENDING = {
     AutoresetMode.NEXT_STEP: RESET_NEXT_STEP,
@@ -28,15 +29,17 @@ Info = dict[str, Any]
 
 def _build(named: str, options: dict[str, Any], time_limit_steps: int | None) -> Mission:
     """An option is a table of settings, or a keyword of the environment that we mirror."""
-    tables = {key: value for key, value in read_mission(named)[1].items() if key not in RUN_KEYS}
+    tables = read_mission(named)[1]
     scenario = check_scenario(tables, named)
+    if not isinstance(scenario, OwnScenario):
+        raise InputError(f"{named} is a Gymnasium environment already.")
     aliases = getattr(catalogue.module(scenario.kind), "GYMNASIUM_OPTIONS", {})
     known = [*aliases, *type(scenario.settings).model_fields]
     for option in options:
         if option.partition(".")[0] not in known:
             raise InputError(f"{named}: unknown option '{option}'. {suggest(option, known)}")
     changes = {aliases.get(option, option): value for option, value in options.items()}
-    mission = check_scenario(stack(tables, changes), named).mission
+    mission = cast(OwnScenario, check_scenario(stack(tables, changes), named)).mission
     return dataclasses.replace(mission, time_limit_steps=time_limit_steps)
 
 
@@ -46,10 +49,16 @@ def _check_render_mode(render_mode: str | None) -> str | None:
     return render_mode
 
 
+def _frames_per_s(mission: Mission) -> int:
+    return max(1, round(1 / mission.step_s))
+
+
 def _picture(driver: Driver, slot: int) -> Array:
     from perilune.drawing.raster import paint  # most programs never draw
 
-    return np.array(paint(driver.mission.scene(driver.states()[slot], driver.mission.values)))
+    return np.array(
+        paint(driver.mission.scene(driver.states()[slot : slot + 1], 0, driver.mission.values))
+    )
 
 
 class MissionEnv(gymnasium.Env[Array, Any]):
@@ -61,7 +70,7 @@ class MissionEnv(gymnasium.Env[Array, Any]):
         built = _build(mission, options, time_limit_steps=None)
         self.driver = Driver(built, 1, REST)
         self.observation_space, self.action_space = built.observation_space, built.action_space
-        self.metadata = {**self.metadata, "render_fps": round(1 / built.step_s)}
+        self.metadata = {**self.metadata, "render_fps": _frames_per_s(built)}
         self.render_mode = _check_render_mode(render_mode)
         self._size = built.observation_space.shape[0]
         self._started = False
@@ -109,7 +118,7 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = built.action_space
         self.observation_space = batch_space(built.observation_space, num_envs)
         self.action_space = batch_space(built.action_space, num_envs)
-        fps = round(1 / built.step_s)
+        fps = _frames_per_s(built)
         self.metadata = {**self.metadata, "render_fps": fps, "autoreset_mode": mode}
         self.render_mode = _check_render_mode(render_mode)
         self._size = built.observation_space.shape[0]

@@ -4,44 +4,92 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from perilune.core import files
 from perilune.core.records import Array
+from perilune.missions.scenario import Charted
 
-TRAINING, VALIDATION = "#9aa7c7", "#4b32c3"
+FAINT, STRONG = "#9aa7c7", "#4b32c3"
 MAX_POINTS = 200  # rounds are pooled down to this many
+MAX_NAMES = 10  # more actions than this go unnamed
+
+Row = dict[str, Any]
 
 
-def write_learning_curve(path: Path, title: str, rows: list[dict[str, Any]]) -> None:
-    panels = [("return", "return_mean", "validation_return")]
-    if any(row.get("validation_success") is not None for row in rows):
-        panels.append(("success rate", "success_rate", "validation_success"))
-    figure = Figure(figsize=(4.5 * len(panels), 3.6), dpi=110)
-    figure.subplots_adjust(0.16 / len(panels), 0.14, 0.98, 0.88, wspace=0.24)
-    for axes, (label, training, validation) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
-    ):
-        axes.plot(*_pooled(rows, training), color=TRAINING, label="training, exploring")
-        tried = [(row["step"], row[validation]) for row in rows if validation in row]
-        axes.plot(*np.transpose(tried), "o-", color=VALIDATION, markersize=4, label="validation")
-        axes.set(xlabel="steps", ylabel=label, xlim=(0, None))
+def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | None) -> None:
+    keys = {"return": "return_mean"}
+    if any(row.get("success_rate") is not None for row in rows):
+        keys["success rate"] = "success_rate"
+    if metric:
+        keys[metric] = metric
+    figure = Figure(figsize=(4.4 * len(keys), 3.6), dpi=100)
+    figure.subplots_adjust(0.17 / len(keys), 0.14, 0.985, 0.88, wspace=0.26)
+    tried = [row for row in rows if "validation" in row]
+    for axes, label in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
+        axes.plot(*pooled(rows, keys[label]), color=FAINT, label="training, exploring")
+        points = (
+            [row["step"] for row in tried],
+            [_value(row["validation"], keys[label]) for row in tried],
+        )
+        axes.plot(*points, "o-", color=STRONG, markersize=3, linewidth=1, label="validation")
         axes.xaxis.set_major_formatter(EngFormatter())
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    figure.axes[0].legend(frameon=False, loc="lower right")
+        _dress(axes, xlabel="steps", ylabel=label, xlim=(0, None))
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), frameon=False, fontsize=8, loc="upper right"
+    )
     _save(figure, title, path)
 
 
-def _pooled(rows: list[dict[str, Any]], key: str) -> tuple[Array, Array]:
-    """The mean over the episodes that ended in each stretch of rounds."""
+def _value(row: Row, key: str) -> float:
+    return row.get(key) or row.get("metrics", {}).get(key, 0.0)
+
+
+def pooled(rows: list[Row], key: str, points: int = MAX_POINTS) -> tuple[Array, Array]:
+    """Steps, and the mean over the episodes that ended in each stretch of rounds."""
     ended = np.diff([row["episodes"] for row in rows], prepend=0)
-    values = np.array([row.get(key) or 0.0 for row in rows])
-    starts = np.arange(0, len(rows), -(-len(rows) // MAX_POINTS))
+    values = np.array([_value(row, key) for row in rows])
+    starts = np.arange(0, len(rows), -(-len(rows) // points))
     counts, sums = np.add.reduceat(ended, starts), np.add.reduceat(ended * values, starts)
     steps = np.maximum.reduceat([row["step"] for row in rows], starts)
     return steps[counts > 0], sums[counts > 0] / counts[counts > 0]
+
+
+def write_timeline(
+    path: Path, title: str, columns: dict[str, Array], actions: Array, charted: Charted
+) -> None:
+    """The actions of one flight, and its chief columns, against time."""
+    panels, times_s, names = 1 + len(charted.columns), columns["time_s"], charted.action_names
+    height_in = 1.0 + 1.6 * panels
+    figure = Figure(figsize=(8, height_in), dpi=100)
+    figure.subplots_adjust(0.12, 0.5 / height_in, 0.86, 1 - 0.5 / height_in, hspace=0.15)
+    top, *others = figure.subplots(panels, 1, sharex=True, squeeze=False)[:, 0]
+
+    held = np.concatenate([actions, actions[-1:]]).reshape(len(times_s), -1)
+    if actions.ndim == 1 and actions.dtype.kind in "iu":
+        top.step(times_s, held, where="post", color=STRONG)
+        if len(names) <= MAX_NAMES and not names[0].lstrip("-").isdigit():
+            top.set_yticks(range(len(names)), names)
+    else:
+        lines = top.step(times_s, held, where="post")
+        if len(names) <= MAX_NAMES:
+            top.legend(
+                lines, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8
+            )
+    _dress(top, ylabel="action")
+    for axes, name in zip(others, charted.columns, strict=True):
+        axes.plot(times_s, columns[name], color=STRONG)
+        _dress(axes, ylabel=name)
+    figure.axes[-1].set_xlabel("time_s")
+    _save(figure, title, path)
+
+
+def _dress(axes: Axes, **properties: Any) -> None:
+    axes.set(**properties)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
 
 
 def _save(figure: Figure, title: str, path: Path) -> None:

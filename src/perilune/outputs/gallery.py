@@ -1,21 +1,39 @@
 """The pictures that training leaves in a run's folder."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+from perilune.core.errors import PeriluneError
+from perilune.core.flight import Flight
+from perilune.core.notices import log
 from perilune.experiment import run as folder
 from perilune.experiment.evaluation import Flown
 from perilune.experiment.flights import record
-from perilune.outputs.charts import write_learning_curve
 from perilune.outputs.replay import write_replay
 
 
 def write_pictures(run: folder.Run, flown: Flown) -> None:
-    config = run.config
-    title = f"{config.name}, {config.learner.name}, seed {config.seed}"
-    write_learning_curve(run.path / folder.CURVE, title, run.metrics)
-
     # A typical flight, not the best: the one with the median return.
     ranked = flown.tallies[:, flown.ledger.RETURN].argsort(kind="stable")
     seed = flown.first_seed + int(ranked[len(ranked) // 2])
-    mission = config.scenario.mission
-    flight = next(record(mission, run.policy.act, 1, seed))
-    for name in (folder.FLIGHT, folder.PATH):
-        write_replay(run.path / name, mission, flight, seed)
+    (flight,) = record(run.config.scenario, run.policy.act, 1, seed)
+
+    with ThreadPoolExecutor(1) as other:  # Pillow lets go of the GIL for much of a film's work
+        charts = other.submit(_write_charts, run, flight)
+        footage = run.config.scenario.footage(flight)
+        try:
+            for name in (folder.FLIGHT, folder.PATH):
+                write_replay(run.path / name, flight, footage)
+        except PeriluneError as error:  # such as an environment that cannot render: the run stands
+            log.warning("No film of the flight. %s", error)
+        charts.result()
+
+
+def _write_charts(run: folder.Run, flight: Flight) -> None:
+    from perilune.outputs import charts
+
+    config, charted = run.config, run.config.scenario.charted
+    title = f"{config.name}, {config.learner.name}, seed {config.seed}"
+    charts.write_learning_curve(run.path / folder.CURVE, title, run.metrics, charted.metric)
+    title = f"{config.name}, the episode of seed {flight.seed}: {flight.outcome.replace('_', ' ')}"
+    columns = config.scenario.columns(flight)
+    charts.write_timeline(run.path / folder.TIMELINE, title, columns, flight.actions, charted)

@@ -7,9 +7,8 @@ from PIL import Image
 
 from perilune.core import files
 from perilune.core.errors import InputError
-from perilune.core.mission import Mission
-from perilune.drawing.raster import paint
-from perilune.experiment.flights import Flight
+from perilune.core.flight import Flight
+from perilune.missions.scenario import Footage
 from perilune.outputs import video
 
 SUFFIXES = (".gif", ".mp4", ".png")
@@ -20,16 +19,17 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"{path}: a replay's name must end in {', '.join(SUFFIXES)}.")
 
 
-def write_replay(path: Path, mission: Mission, flight: Flight, seed: int) -> None:
-    times_s = mission.columns(flight.states, mission.values)["time_s"]
-    ending = flight.outcome.replace("_", " ")
+def write_replay(path: Path, flight: Flight, footage: Footage) -> None:
+    def caption(moment: int, speed: int = 1) -> str:
+        parts = [f"seed {flight.seed}", f"{footage.times_s[moment]:.1f} s"]
+        parts += [f"{speed}x speed"] if speed > 1 else []
+        parts += [flight.outcome.replace("_", " ")] if moment == len(footage.times_s) - 1 else []
+        return "   ".join(parts)
 
     def frames() -> Iterator[Image.Image]:
-        moments, speed = video.timetable(times_s)
-        for moment in moments:
-            text = f"seed {seed}   {times_s[moment]:.1f} s" + (f"   {speed}x speed" * (speed > 1))
-            text += f"   {ending}" * int(moment == moments[-1])
-            yield video.captioned(paint(mission.scene(flight.states[moment], mission.values)), text)
+        moments, speed = video.timetable(footage.times_s)
+        for moment, frame in zip(moments, footage.frames(moments), strict=True):
+            yield video.captioned(frame, caption(moment, speed))
 
     match path.suffix.lower():
         case ".gif":
@@ -37,8 +37,6 @@ def write_replay(path: Path, mission: Mission, flight: Flight, seed: int) -> Non
         case ".mp4":
             video.write_mp4(path, frames())
         case _:
-            image = paint(mission.path_scene(flight.states, mission.values), zoom=2)
+            image = video.captioned(footage.path(), caption(len(footage.times_s) - 1))
             with files.replacing(path) as partial:
-                video.captioned(image, f"seed {seed}   {times_s[-1]:.1f} s   {ending}").save(
-                    partial, "PNG"
-                )
+                image.save(partial, "PNG")

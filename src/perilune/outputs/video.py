@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from perilune.core import files
 from perilune.core.errors import import_extra
 from perilune.core.records import Array
+from perilune.drawing.raster import font
 
 FRAME_MS = 40  # a GIF counts in hundredths of a second, so 25 frames a second is exact
 HOLD_FRAMES = 25  # the last frame stays for a second
@@ -24,8 +25,8 @@ def timetable(times_s: Array) -> tuple[Array, int]:
 
 
 def captioned(image: Image.Image, text: str) -> Image.Image:
-    font = ImageFont.load_default(max(12, image.height // 30))
-    ImageDraw.Draw(image).text((10, 8), text, "white", font, stroke_width=1, stroke_fill="black")
+    style = {"font": font(max(12, image.width // 46)), "stroke_width": 1, "stroke_fill": "black"}
+    ImageDraw.Draw(image).text((10, 8), text, "white", **style)  # type: ignore[arg-type]
     return image
 
 
@@ -50,7 +51,12 @@ def write_mp4(path: Path, frames: Iterator[Image.Image]) -> None:
     with files.replacing(path) as partial:
         partial.touch()  # so that a folder we may not write in is reported as such
         writer = ffmpeg.write_frames(
-            str(partial.absolute()), frame.size, fps=1000 // FRAME_MS, macro_block_size=2, quality=8
+            str(partial.absolute()),
+            frame.size,
+            fps=1000 // FRAME_MS,
+            macro_block_size=2,
+            ffmpeg_log_level="error",
+            quality=8,
         )
         writer.send(None)
         for following in frames:

@@ -76,8 +76,6 @@ class State(Record):
     quiet_steps: int
     wind_phase: int
     turbulence_phase: int
-    gust: float  # the latest wind and turbulence, from -1 to 1
-    eddy: float
     peak_m: float  # the highest ground
     hull_gap_m: float
     hull_hit: bool

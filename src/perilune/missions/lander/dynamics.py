@@ -53,10 +53,10 @@ def _gust(phase: int) -> float:
 def blow(state: State, params: Params) -> None:
     """The wind acts on the hull's centre, and stands still while a leg reports contact."""
     if params.windy and not (state.right.sensed or state.left.sensed):
-        state.gust, state.eddy = _gust(state.wind_phase), _gust(state.turbulence_phase)
-        wind_n_s = state.gust * params.wind_n * STEP_S
+        wind_n_s = _gust(state.wind_phase) * params.wind_n * STEP_S
         push(state, -HULL_CENTRE_M * state.sin, HULL_CENTRE_M * state.cos, wind_n_s, 0.0)
-        state.spin_rad_s += state.eddy * params.turbulence_n_m * (STEP_S / INERTIA_KG_M2)
+        torque_n_m = _gust(state.turbulence_phase) * params.turbulence_n_m
+        state.spin_rad_s += torque_n_m * (STEP_S / INERTIA_KG_M2)
         state.wind_phase += 1
         state.turbulence_phase += 1
 

@@ -37,6 +37,6 @@ def build(settings: MissionSettings) -> Mission:
         scene=scene.scene,
         path_scene=scene.path_scene,
         columns=task.columns,
-        critic_only=2 if settings.wind.enabled else 0,
+        charted_columns=("x_m", "y_m", "vy_m_s", "angle_rad"),
         reference=functools.partial(JudgedBox2DLander, settings),
     )

@@ -23,7 +23,8 @@ HULL, LEGS, FLAME, TRACK = (128, 102, 230), (176, 160, 245), (255, 140, 40), (90
 GHOSTS = 8  # earlier poses in the picture of a whole flight
 
 
-def scene(state: State, params: Params) -> Scene:
+def scene(states: Any, moment: int, params: Params) -> Scene:
+    state = states[moment]
     return _framed([*_ground(state), *_flames(state), *_lander(state, HULL, LEGS)])
 
 

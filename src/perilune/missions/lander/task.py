@@ -139,8 +139,6 @@ def observe(state: State, params: Params, observation: Array) -> None:
         observation[index] = min(
             max(sensed[index], OBSERVATION_LOW[index]), OBSERVATION_HIGH[index]
         )
-    if params.windy:  # for the critic only
-        observation[len(sensed)], observation[len(sensed) + 1] = state.gust, state.eddy
 
 
 @compiled

@@ -1,5 +1,6 @@
 """Any Gymnasium environment as a `Simulator`."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +9,11 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.records import Array
-from perilune.core.simulator import Ledger, Space, Step, hash_seed
+from perilune.core.simulator import TIME_LIMIT, Choose, Learn, Ledger, Space, Step, hash_seed
+
+# An environment that puts `is_success` in its `info` gains an outcome. The columns stay in place.
+UNJUDGED = Ledger(("terminated", TIME_LIMIT), success=None)
+JUDGED = Ledger((*UNJUDGED.outcomes, "success"), success="success")
 
 
 class GymSimulator:
@@ -17,15 +22,21 @@ class GymSimulator:
     critic_only = 0
 
     def __init__(
-        self, make: Callable[[], gymnasium.Env[Any, Any]], slots: int, resets: bool, ledger: Ledger
+        self,
+        make: Callable[[], gymnasium.Env[Any, Any]],
+        slots: int,
+        resets: bool,
+        ledger: Ledger | None = None,
     ) -> None:
-        self.slots, self.ledger, self._resets = slots, ledger, resets
+        """With a `ledger`, each episode's last `info` names its `outcome` and `metrics`."""
+        self.slots, self._resets, self._told = slots, resets, ledger is not None
+        self.ledger = ledger or UNJUDGED
         self.envs = [make() for _ in range(slots)]
         self.observation_space: Space = self.envs[0].observation_space  # type: ignore[assignment]
         self.action_space: Space = self.envs[0].action_space  # type: ignore[assignment]
         width = int(np.prod(self.observation_space.shape or ()))
         self._step = Step.zeros(slots, width)
-        self._tallies = np.zeros((slots, ledger.width))
+        self._tallies = np.zeros((slots, (ledger or JUDGED).width))
         self._returns, self._steps = [0.0] * slots, [0] * slots
         self._seeds, self._flying = [0] * slots, [False] * slots
 
@@ -46,7 +57,9 @@ class GymSimulator:
     def step(self, actions: Array) -> Step:
         step = self._step
         step.reward[:], step.terminated[:], step.truncated[:] = 0.0, False, False
-        given = actions.tolist() if isinstance(self.action_space, spaces.Discrete) else actions
+        given = (
+            actions.tolist() if isinstance(self.action_space, spaces.Discrete) else actions.copy()
+        )
         for slot, env in enumerate(self.envs):
             if not self._flying[slot]:
                 continue
@@ -62,13 +75,30 @@ class GymSimulator:
         return step
 
     def _finish(self, slot: int, info: dict[str, Any]) -> None:
+        outcome = TIME_LIMIT if self._step.truncated[slot] else "terminated"
+        if self._told:
+            outcome = info["outcome"]
+        elif "is_success" in info:
+            self.ledger, outcome = JUDGED, "success" if info["is_success"] else outcome
         tally, ledger = self._tallies[slot], self.ledger
         tally[: ledger.FIRST_OUTCOME] += 1, self._steps[slot], self._returns[slot]
-        tally[ledger.FIRST_OUTCOME + ledger.outcomes.index(info["outcome"])] += 1
-        tally[ledger.first_metric :] += [info["metrics"][name] for name in ledger.metrics]
+        tally[ledger.FIRST_OUTCOME + ledger.outcomes.index(outcome)] += 1
+        for column, name in enumerate(ledger.metrics, ledger.first_metric):
+            tally[column] += info["metrics"][name]
         self._flying[slot] = False
         if self._resets:
             self._begin(slot, hash_seed(self._seeds[slot]))
+
+    def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
+        choose, learn, actions = _kernel(choose), _kernel(learn), np.zeros((self.slots, 1), int)
+        for _ in range(steps):
+            choose(memory, self._step.observation, actions)
+            step = self.step(actions[:, 0])
+            step.check_finite()
+            learn(memory, actions, step)
+
+    def snapshot(self, slots: Array) -> Array:
+        return self._step.observation[slots]
 
     def take_tallies(self) -> Array:
         taken, self._tallies = self._tallies, np.zeros_like(self._tallies)
@@ -85,3 +115,10 @@ class GymSimulator:
     def close(self) -> None:
         for env in self.envs:
             env.close()
+
+
+@functools.cache
+def _kernel(function: Callable[..., None]) -> Callable[..., None]:
+    from perilune.core.compiling import kernel  # only a compiled learner needs Numba
+
+    return kernel(function)

@@ -1,0 +1,12 @@
+"""One recorded episode."""
+
+from typing import NamedTuple
+
+from perilune.core.records import Array
+
+
+class Flight(NamedTuple):
+    seed: int
+    snapshots: Array  # before each action, and the final one; its scenario knows how to read them
+    actions: Array
+    outcome: str

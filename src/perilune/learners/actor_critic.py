@@ -1,0 +1,218 @@
+"""An actor and a critic, both updated with Adam from the TD error after every single step.
+
+The classic form learns from that one transition and its one-step error. By default each update
+also replays earlier transitions, with errors over several steps, weighted by how likely the
+actor still is to take them.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.flatten_util import ravel_pytree
+
+from perilune.core.errors import InputError
+from perilune.core.records import Array
+from perilune.core.simulator import Simulator
+from perilune.learners.collector import Interface
+from perilune.learners.config import ActorCriticSettings
+from perilune.learners.exploration import as_taken, draw_noise, log_probability
+from perilune.learners.network import Network, forward, new_network, relu
+from perilune.learners.policy import NetworkPolicy
+from perilune.learners.replay_buffer import ReplayBuffer, Transitions
+from perilune.learners.scaling import Moments, Scaler
+
+ROUND_STEPS = 500  # or to the end of an episode, if the budget counts those
+MAX_BUFFER_VALUES = 500_000_000
+ADAM = optax.scale_by_adam()
+
+
+class State(NamedTuple):
+    weights: Any  # both networks as one vector, since each argument makes a JAX call dearer
+    adam: Any
+    inputs: Moments
+    returns: Moments
+    buffer: Array
+    added: Array
+    open_count: Array
+    running_return: Array
+
+
+class Dials(NamedTuple):
+    """What holds for a whole round."""
+
+    scaler: Scaler
+    reward_gain: Any
+    learning_rate: Any
+
+
+class ActorCritic:
+    def __init__(self, settings: ActorCriticSettings, simulator: Simulator, seed: int) -> None:
+        self.settings, self.simulator, self.seed = settings, simulator, seed
+        self.interface = sizes = Interface(simulator)
+        self.height = Transitions.height(sizes.inputs, sizes.outputs)
+        if (values := self.height * max(settings.replay, settings.batch)) > MAX_BUFFER_VALUES:
+            raise InputError(
+                f"learner.replay would hold {values:,} values; the limit is {MAX_BUFFER_VALUES:,}."
+            )
+        rng = np.random.default_rng(seed)
+        actor = new_network(rng, [sizes.seen, *settings.widths, sizes.outputs], 0.01)
+        critic = new_network(rng, [sizes.inputs, *settings.widths, 1], 0.1)
+        self._first_weights, self._unpack = ravel_pytree((actor, critic))
+        step = functools.partial(_update, settings, sizes, self._unpack)
+        self._update = jax.jit(step, donate_argnums=0)
+
+    def start(self) -> State:
+        weights, zero = self._first_weights, np.zeros((), int)
+        buffer = np.zeros((self.settings.replay, self.height), np.float32)
+        moments = Moments.empty(self.interface.inputs), Moments.empty(1)
+        return State(weights, ADAM.init(weights), *moments, buffer, zero, zero, np.zeros(()))
+
+    def advance(
+        self, state: State, index: int, progress: float
+    ) -> tuple[State, int, dict[str, float]]:
+        settings, sizes, rng = (
+            self.settings,
+            self.interface,
+            np.random.default_rng([self.seed, index + 1]),
+        )
+        noise = draw_noise(rng, sizes.discrete, settings.noise, (ROUND_STEPS, sizes.outputs, 1))
+        shares = rng.random((ROUND_STEPS, settings.batch + 1))
+        shares[:, 0] = 0.0  # the newest transition is always in the batch
+        buffer = ReplayBuffer(
+            state.buffer.copy(),
+            int(state.added),
+            int(state.open_count),
+            sizes.inputs,
+            sizes.outputs,
+        )
+        dials = jax.device_put(self._dials(state, progress))
+        trainee = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
+
+        inputs = sizes.observe()
+        outputs = self.policy(state).outputs(inputs[: sizes.seen])
+        met, returns, running_return = [], [], float(state.running_return)
+        for time in range(ROUND_STEPS):
+            samples = outputs + noise[time]
+            buffer.add(inputs[:, 0], outputs[:, 0], samples[:, 0])
+            step, inputs = sizes.step(samples)
+            reward, ended = step.reward[0], step.terminated[0] or step.truncated[0]
+            reached = sizes.features(step.final_observation) if ended else inputs
+            discount = 0.0 if step.terminated[0] else settings.discount
+            buffer.credit(reward, reached, discount, 0 if ended else settings.return_steps - 1)
+
+            batch = buffer.draw(shares[time])
+            batch[-1, : sizes.inputs] = inputs[:, 0]  # the last row asks for the next action
+            trainee, outputs = self._update(trainee, batch, dials)
+            outputs = np.asarray(outputs)
+
+            met.append(inputs.copy())
+            returns.append(running_return := settings.discount * running_return + reward)
+            running_return *= not ended
+            if ended and settings.episodes:
+                break
+
+        if settings.normalise:
+            state = state._replace(
+                inputs=state.inputs.including(np.hstack(met)),
+                returns=state.returns.including(np.array([returns])),
+            )
+        state = state._replace(
+            weights=trainee[0],
+            adam=trainee[1],
+            buffer=buffer.rows,
+            added=np.array(buffer.added),
+            open_count=np.array(buffer.open_count),
+            running_return=np.array(running_return),
+        )
+        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(trainee[0])).mean()))}
+        return state, len(met), figures
+
+    def _dials(self, state: State, progress: float) -> Dials:
+        settings = self.settings
+        pace = (1 + math.cos(math.pi * progress)) / 2
+        rate = (
+            settings.final_learning_rate
+            + (settings.learning_rate - settings.final_learning_rate) * pace
+        )
+        typical = math.sqrt(state.returns.variance.item() + state.returns.mean.item() ** 2)
+        return Dials(state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate))
+
+    def values(self, state: State, inputs: Array) -> Array:
+        """The critic's estimate for each column."""
+        dials, critic = self._dials(state, 0.0), self._unpack(state.weights)[1]
+        return np.asarray(_value(self.settings, critic, dials.scaler(inputs)) / dials.reward_gain)[
+            0
+        ]
+
+    def policy(self, state: State) -> NetworkPolicy:
+        both = self.simulator.observation_space, self.simulator.action_space
+        actor = self._unpack(state.weights)[0]
+        return NetworkPolicy(*both, state.inputs.scaler(self.interface.seen), actor, "relu")
+
+
+def normed_relu(columns: Any, xp: Any) -> Any:
+    """Layer normalisation first, which keeps a critic steady when it bootstraps from replay."""
+    centred = columns - columns.mean(axis=0)
+    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + 1e-5), xp)
+
+
+def _value(settings: ActorCriticSettings, critic: Network, inputs: Any) -> Any:
+    return forward(critic, inputs, jnp, normed_relu if settings.normalise else relu)
+
+
+def _update(
+    settings: ActorCriticSettings,
+    sizes: Interface,
+    unpack: Callable[[Any], tuple[Network, Network]],
+    trainee: tuple[Any, Any],
+    rows: Any,
+    dials: Dials,
+) -> tuple[tuple[Any, Any], Any]:
+    """One step of Adam. Also returns the updated actor's outputs for the last row's inputs."""
+    batch = Transitions.of(rows[:-1].T, sizes.inputs, sizes.outputs)
+    inputs, taken = dials.scaler(batch.inputs, jnp), as_taken(batch.samples, sizes.discrete)
+    old_logs, _ = log_probability(batch.outputs, taken, sizes.discrete, settings.noise)
+
+    def loss(networks: tuple[Network, Network]) -> Any:
+        actor, critic = networks
+        later = _value(settings, critic, dials.scaler(batch.later_inputs, jnp))
+        target = dials.reward_gain * batch.returns + batch.discounts * jax.lax.stop_gradient(later)
+        error = (target - _value(settings, critic, inputs))[0]
+
+        outputs = forward(actor, inputs[: sizes.seen], jnp, relu)
+        logs, entropy = log_probability(outputs, taken, sizes.discrete, settings.noise)
+        ratio, advantage = jax.lax.stop_gradient(
+            (jnp.exp(jnp.minimum(logs - old_logs, 5.0)), error)
+        )
+        if settings.normalise:
+            advantage /= jnp.sqrt(jnp.square(advantage).mean()) + 1e-8
+        # As in PPO, an action is pushed no further once it has moved `clip` from how it was taken.
+        within = jnp.where(
+            advantage > 0, ratio < 1 + settings.clip, ratio > 1 / (1 + settings.clip)
+        )
+        actor_loss = -jnp.minimum(ratio, 1 + settings.clip) * within * advantage * logs
+        if not sizes.discrete:  # past its bounds an action has no gradient to bring it back
+            actor_loss += jnp.square(relu(jnp.abs(outputs) - 1, jnp)).sum(axis=0)
+        critic_loss = jnp.minimum(ratio, 1.0) * jnp.square(error)
+        return (actor_loss - settings.entropy * entropy + critic_loss).mean()
+
+    weights, adam = trainee
+    gradients = jax.grad(loss)(unpack(weights))
+    actor_share = jnp.where(
+        jnp.arange(len(weights)) < sum(x.size for x in jax.tree.leaves(gradients[0])),
+        settings.actor_share,
+        1.0,
+    )
+    direction, adam = ADAM.update(ravel_pytree(gradients)[0], adam)
+    weights -= dials.learning_rate * actor_share * direction
+    asked = dials.scaler(rows[-1:, : sizes.inputs].T, jnp)[: sizes.seen]
+    return (weights, adam), forward(unpack(weights)[0], asked, jnp, relu)
+
+
+LEARNER = ActorCritic

@@ -1,0 +1,70 @@
+"""Draws a field: the goal, the ship's aim, and the bodies near its way."""
+
+import math
+
+from perilune.core.compiling import compiled
+from perilune.core.random import Stream, integer, uniform
+from perilune.missions.spaceship.dynamics import Params, State, face
+from perilune.physics import nbody
+from perilune.physics.rigid_body import attitude_of, to_world
+from perilune.physics.vectors import ZERO, Vector, norm, read, store
+
+OVERLAP_TRIES = 100  # after these, a body may overlap another, and they merge at once
+
+
+@compiled
+def _sideways(stream: Stream, in_3d: bool) -> Vector:
+    """A unit vector at right angles to the x axis."""
+    if not in_3d:
+        return Vector(0.0, math.copysign(1.0, uniform(stream, -1.0, 1.0)), 0.0)
+    roll_rad = uniform(stream, -math.pi, math.pi)
+    return Vector(0.0, math.cos(roll_rad), math.sin(roll_rad))
+
+
+@compiled
+def _direction(stream: Stream, in_3d: bool, within_rad: float) -> Vector:
+    """Uniform among those within an angle of the x axis."""
+    if in_3d:
+        along = uniform(stream, math.cos(within_rad), 1.0)
+    else:
+        along = math.cos(uniform(stream, 0.0, within_rad))
+    return Vector(along, 0.0, 0.0) + _sideways(stream, in_3d) * math.sqrt(1 - along**2)
+
+
+@compiled
+def _overlaps(system: nbody.System, position: Vector, radius: float) -> bool:
+    for index in range(1, system.count):
+        other = system.bodies[index]
+        if norm(position - read(other.position)) < radius + other.radius:
+            return True
+    return False
+
+
+@compiled
+def draw_field(state: State, params: Params, stream: Stream) -> None:
+    draw, in_3d = params.draw, params.dimensions == 3
+    face(state, _direction(stream, in_3d, math.pi))
+    line = attitude_of(state.rotor)  # its x axis points at the goal
+    distance = uniform(stream, draw.goal_distance[0], draw.goal_distance[1])
+    goal = to_world(line, Vector(distance, 0.0, 0.0))
+    store(state.goal, goal)
+    velocity = to_world(line, _direction(stream, in_3d, draw.aim_error_rad)) * draw.speed
+    nbody.add_body(state.system, 0.0, 0.0, ZERO, velocity)
+
+    for _ in range(integer(stream, int(draw.bodies[0]), int(draw.bodies[1]) + 1)):
+        gm, radius = (
+            uniform(stream, draw.gm[0], draw.gm[1]),
+            uniform(stream, draw.radius[0], draw.radius[1]),
+        )
+        tries = 0
+        while True:
+            share = uniform(stream, 0.0, 1.0)
+            aside = _sideways(stream, in_3d) * (
+                draw.offset * (math.sqrt(share) if in_3d else share)
+            )
+            position = to_world(line, Vector(uniform(stream, 0.0, distance), 0.0, 0.0) + aside)
+            if min(norm(position), norm(position - goal)) >= draw.clearance + radius:
+                tries += 1
+                if tries > OVERLAP_TRIES or not _overlaps(state.system, position, radius):
+                    break
+        nbody.add_body(state.system, gm, radius, position, ZERO)

@@ -1,0 +1,169 @@
+"""Bodies under each other's gravity, by the fourth-order Hermite scheme, in any consistent units.
+
+Substeps shrink with the quickest encounter, so close passes keep their energy. Body 0 is a ship:
+it has an engine, and is never merged.
+"""
+
+import math
+from typing import Annotated
+
+from perilune.core.compiling import compiled
+from perilune.core.records import Array, Record
+from perilune.physics.vectors import ZERO, Stored, Vector, dot, norm, read, store
+
+CAPACITY = 17
+STEP_SHARE = 0.05  # a substep's share of the quickest encounter's time scale
+MERGE_SLACK = 1e-4  # bodies may overlap by this share of their distance before they merge
+
+
+class Body(Record):
+    gm: float  # its mass times the gravitational constant
+    radius: float
+    position: Stored
+    velocity: Stored
+    gravity: Stored  # the acceleration that the others give it
+    jerk: Stored  # and that acceleration's rate of change
+    last_position: Stored  # these four are as the last substep began
+    last_velocity: Stored
+    last_gravity: Stored
+    last_jerk: Stored
+
+
+class System(Record):
+    count: int
+    pace: float  # one over the quickest encounter's time scale
+    crowded: bool  # whether any two are close enough to have touched in the last substep
+    bodies: Annotated[Array, Body.dtype, CAPACITY]
+
+
+@compiled
+def add_body(system: System, gm: float, radius: float, position: Vector, velocity: Vector) -> None:
+    body = system.bodies[system.count]
+    body.gm, body.radius = gm, radius
+    store(body.position, position)
+    store(body.velocity, velocity)
+    system.count += 1
+
+
+@compiled
+def _merging_pace(body: Body, other: Body, offset: Vector, closing: Vector) -> float:
+    """The pace at which a substep ends about when two bodies touch, so that they merge on time."""
+    distance = norm(offset)
+    gap = max(distance - body.radius - other.radius, 0.0) + MERGE_SLACK * distance
+    return STEP_SHARE * max(-dot(offset, closing), 0.0) / (distance * 0.9 * gap)
+
+
+@compiled
+def feel(system: System) -> None:
+    """Work out gravity and jerk. Call it after changing a position or a velocity by hand."""
+    pace_squared, crowded = 0.0, False
+    for index in range(system.count):
+        body = system.bodies[index]
+        position, velocity, gravity, jerk = read(body.position), read(body.velocity), ZERO, ZERO
+        for other_index in range(index):
+            other = system.bodies[other_index]
+            offset, closing = read(other.position) - position, read(other.velocity) - velocity
+            square = dot(offset, offset)
+            per_square = 1 / square
+            per_cube = per_square * per_square * math.sqrt(square)
+            pull = offset * per_cube
+            change = closing * per_cube - pull * (3 * dot(offset, closing) * per_square)
+            gravity, jerk = gravity + pull * other.gm, jerk + change * other.gm
+            store(other.gravity, read(other.gravity) - pull * body.gm)
+            store(other.jerk, read(other.jerk) - change * body.gm)
+            passing, falling = dot(closing, closing) * per_square, (body.gm + other.gm) * per_cube
+            pace_squared = max(pace_squared, passing + falling)
+            if square < (1.25 * (body.radius + other.radius)) ** 2:
+                crowded = True
+                if other_index > 0:
+                    pace_squared = max(
+                        pace_squared, _merging_pace(body, other, offset, closing) ** 2
+                    )
+        store(body.gravity, gravity)
+        store(body.jerk, jerk)
+    system.pace, system.crowded = math.sqrt(pace_squared), crowded
+
+
+@compiled
+def substep_time(system: System, time_left: float) -> float:
+    """Cuts what is left of a step into equal substeps that are short enough."""
+    needed = time_left * system.pace * (1 / STEP_SHARE)
+    return time_left / math.ceil(needed) if needed > 1 else time_left
+
+
+@compiled
+def substep(system: System, thrust: Vector, time: float) -> None:
+    """Move all the bodies. `thrust` is the ship's own acceleration."""
+    for index in range(system.count):
+        body, push = system.bodies[index], thrust if index == 0 else ZERO
+        position, velocity = read(body.position), read(body.velocity)
+        gravity, jerk = read(body.gravity), read(body.jerk)
+        store(body.last_position, position)
+        store(body.last_velocity, velocity)
+        store(body.last_gravity, gravity)
+        store(body.last_jerk, jerk)
+        mean_velocity = velocity + (gravity + push + jerk * (time * (1 / 3))) * (time * 0.5)
+        store(body.position, position + mean_velocity * time)
+        store(body.velocity, velocity + (gravity + push + jerk * (time * 0.5)) * time)
+    feel(system)
+    half, twelfth = time * 0.5, time * time * (1 / 12)
+    for index in range(system.count):
+        body, push = system.bodies[index], thrust if index == 0 else ZERO
+        last_velocity, last_gravity = read(body.last_velocity), read(body.last_gravity)
+        gravity, jerk_fall = read(body.gravity), read(body.last_jerk) - read(body.jerk)
+        velocity = (
+            last_velocity + push * time + (last_gravity + gravity) * half + jerk_fall * twelfth
+        )
+        travel = (last_velocity + velocity) * half + (last_gravity - gravity) * twelfth
+        store(body.velocity, velocity)
+        store(body.position, read(body.last_position) + travel)
+
+
+@compiled
+def entry_share(start: Vector, end: Vector, radius: float) -> float:
+    """How far from `start` to `end` a point first comes within `radius` of the origin.
+
+    Between 0 and 1, or infinite if it never does.
+    """
+    travel = end - start
+    outside, approach = dot(start, start) - radius**2, -dot(start, travel)
+    if outside <= 0:
+        return 0.0
+    discriminant = approach**2 - dot(travel, travel) * outside
+    if approach <= 0 or discriminant < 0:
+        return math.inf
+    share = outside / (approach + math.sqrt(discriminant))
+    return share if share <= 1 + 1e-9 else math.inf
+
+
+@compiled
+def touch_share(body: Body, other: Body) -> float:
+    """`entry_share` for two bodies over the last substep."""
+    start = read(other.last_position) - read(body.last_position)
+    return entry_share(
+        start, read(other.position) - read(body.position), body.radius + other.radius
+    )
+
+
+@compiled
+def merge_touching(system: System) -> None:
+    """Bodies that touched in the last substep become one, of their mass, momentum and volume."""
+    count = system.count
+    for index in range(count - 1, 1, -1):
+        for other_index in range(1, index):
+            body, other = system.bodies[index], system.bodies[other_index]
+            if touch_share(body, other) < math.inf:
+                share = body.gm / (body.gm + other.gm)
+                for mine, theirs in (
+                    (body.position, other.position),
+                    (body.last_position, other.last_position),
+                    (body.velocity, other.velocity),
+                ):
+                    store(theirs, read(theirs) + (read(mine) - read(theirs)) * share)
+                other.gm += body.gm
+                other.radius = (body.radius**3 + other.radius**3) ** (1 / 3)
+                system.count -= 1
+                system.bodies[index] = system.bodies[system.count]
+                break
+    if system.count < count:
+        feel(system)

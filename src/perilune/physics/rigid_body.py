@@ -1,0 +1,91 @@
+"""The attitude of a rigid body, as a unit quaternion, and its spin about its principal axes."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from perilune.core.compiling import compiled
+from perilune.core.records import Array, Record
+from perilune.physics.vectors import Stored, Vector, cross, dot, read, store
+
+
+class Quaternion(NamedTuple):
+    w: float
+    v: Vector
+
+
+class Rotor(Record):
+    attitude: Annotated[Array, float, 4]  # w, x, y, z; turns body axes into world axes
+    spin_rad_s: Stored  # in body axes
+
+
+@compiled
+def attitude_of(rotor: Rotor) -> Quaternion:
+    stored = rotor.attitude
+    return Quaternion(stored[0], Vector(stored[1], stored[2], stored[3]))
+
+
+@compiled
+def set_attitude(rotor: Rotor, attitude: Quaternion) -> None:
+    """Stores it at unit length."""
+    scale = 1 / np.sqrt(attitude.w**2 + dot(attitude.v, attitude.v))
+    rotor.attitude[0] = attitude.w * scale
+    rotor.attitude[1], rotor.attitude[2], rotor.attitude[3] = attitude.v * scale
+
+
+@compiled
+def facing(direction: Vector) -> Quaternion:
+    """The shortest turn, not yet of unit length, that takes the x axis to a unit vector."""
+    if direction.x < -1 + 1e-12:
+        return Quaternion(0.0, Vector(0.0, 0.0, 1.0))
+    return Quaternion(1 + direction.x, Vector(0.0, -direction.z, direction.y))
+
+
+@compiled
+def to_world(attitude: Quaternion, vector: Vector) -> Vector:
+    swept = cross(attitude.v, vector) * 2.0
+    return vector + swept * attitude.w + cross(attitude.v, swept)
+
+
+@compiled
+def to_body(attitude: Quaternion, vector: Vector) -> Vector:
+    return to_world(Quaternion(-attitude.w, attitude.v), vector)
+
+
+@compiled
+def attitude_rate(attitude: Quaternion, spin_rad_s: Vector) -> Quaternion:
+    vector_rate = spin_rad_s * attitude.w + cross(attitude.v, spin_rad_s)
+    return Quaternion(-0.5 * dot(attitude.v, spin_rad_s), vector_rate * 0.5)
+
+
+@compiled
+def spin_rate(inertia: Vector, spin_rad_s: Vector, torque: Vector) -> Vector:
+    """Euler's equations, for the principal moments of inertia."""
+    momentum = Vector(inertia.x * spin_rad_s.x, inertia.y * spin_rad_s.y, inertia.z * spin_rad_s.z)
+    net = torque - cross(spin_rad_s, momentum)
+    return Vector(net.x / inertia.x, net.y / inertia.y, net.z / inertia.z)
+
+
+@compiled
+def moved(attitude: Quaternion, rate: Quaternion, time_s: float) -> Quaternion:
+    return Quaternion(attitude.w + rate.w * time_s, attitude.v + rate.v * time_s)
+
+
+# Classical Runge-Kutta: how far into the step the next slope is taken, and this one's weight.
+RUNGE_KUTTA = ((0.5, 1 / 6), (0.5, 1 / 3), (1.0, 1 / 3), (0.0, 1 / 6))
+
+
+@compiled
+def turn(rotor: Rotor, inertia: Vector, torque: Vector, step_s: float) -> None:
+    """One step under a constant torque in body axes."""
+    attitude = trial_attitude = new_attitude = attitude_of(rotor)
+    spin = trial_spin = new_spin = read(rotor.spin_rad_s)
+    for reach, weight in RUNGE_KUTTA:
+        turning = attitude_rate(trial_attitude, trial_spin)
+        speeding = spin_rate(inertia, trial_spin, torque)
+        new_attitude = moved(new_attitude, turning, weight * step_s)
+        new_spin = new_spin + speeding * (weight * step_s)
+        trial_attitude = moved(attitude, turning, reach * step_s)
+        trial_spin = spin + speeding * (reach * step_s)
+    set_attitude(rotor, new_attitude)
+    store(rotor.spin_rad_s, new_spin)

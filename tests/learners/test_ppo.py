@@ -1,0 +1,28 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perilune.learners.exploration import draw_noise
+from perilune.learners.ppo import advantages
+
+
+@given(st.integers(0, 1000), st.floats(0, 1), st.floats(0, 1))
+def test_advantages_are_their_defining_sum_and_stop_at_an_ending(seed, discount, gae_lambda):
+    rng = np.random.default_rng(seed)
+    rewards, values, ended = rng.normal(size=12), rng.normal(size=13), rng.random(12) < 0.2
+    expected = np.zeros(12)
+    for start in range(12):
+        for time in range(start, 12):
+            error = rewards[time] + discount * values[time + 1] * (not ended[time]) - values[time]
+            expected[start] += (discount * gae_lambda) ** (time - start) * error
+            if ended[time]:
+                break
+    got = advantages(rewards, values, ended, discount, gae_lambda)
+    np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+def test_noisy_scores_pick_actions_as_often_as_their_softmax_says():
+    chances = np.array([[0.6], [0.3], [0.1]])
+    noise = draw_noise(np.random.default_rng(0), True, 0.0, (3, 200_000))
+    picked = np.bincount((np.log(chances) + noise).argmax(axis=0)) / 200_000
+    np.testing.assert_allclose(picked, chances[:, 0], atol=0.004)
