@@ -57,22 +57,14 @@ def simulators():
 
 def learning():
     """Whole commands, to a policy that scores 200 in Box2D."""
-    rows, ours = [], {}
-    for steps in (300_000, 1_000_000):
-        runs, took = harness.train_seeds("lander", SEEDS, "--steps", steps, "--no-pictures")
-        scores = [
-            v.return_mean for v in harness.score(runs, simulator="gymnasium", episodes=EPISODES)
-        ]
-        ours[steps] = median(one.seconds for one in took)
-        rows.append(
-            (
-                f"perilune, `--steps {steps} --no-pictures`",
-                f"{steps:,}",
-                each(scores),
-                duration(ours[steps]),
-                "",
-            )
-        )
+    runs, took = harness.train_seeds("lander", SEEDS, "--steps", 1_000_000, "--no-pictures")
+    scores = each(
+        v.return_mean for v in harness.score(runs, simulator="gymnasium", episodes=EPISODES)
+    )
+    ours_s = median(one.seconds for one in took)
+    rows = [
+        ("perilune, `--steps 1000000 --no-pictures`", "1,000,000", scores, duration(ours_s), "1")
+    ]
     for label, setup, seeds in [
         ("SBX on EnvPool, tuned", "sbx", 3),
         ("Stable-Baselines3, the Zoo's settings", "zoo", 1),
@@ -81,8 +73,8 @@ def learning():
         seconds = median(result["seconds"] for result in results)
         steps = each((result["steps"] for result in results), ",")
         scores = each(result["score"] for result in results)
-        rows.append((label, steps, scores, duration(seconds), f"{seconds / ours[1_000_000]:.1f}"))
-    table(["Learner", "Steps", "Score of each seed", "Median time", "× our million steps"], rows)
+        rows.append((label, steps, scores, duration(seconds), f"{seconds / ours_s:.1f}"))
+    table(["Learner", "Steps", "Score of each seed", "Median time", "× ours"], rows)
 
 
 def scores():

@@ -8,6 +8,7 @@ import numpy as np
 from perilune.core.errors import DivergedError, InputError
 from perilune.core.records import Array
 from perilune.core.simulator import MAX_SEED, Ledger, Simulator
+from perilune.experiment.runtime import one_blas_thread
 from perilune.experiment.verdict import Verdict
 
 MAX_EPISODES = 10_000_000
@@ -35,10 +36,11 @@ def check_episodes(episodes: int, seed: int) -> None:
 
 def fly(simulator: Simulator, act: Act, episodes: int, seed: int) -> Flown:
     """Every episode that starts is flown to its end, so that quick ones are not favoured."""
-    tallies = [
-        fly_batch(simulator, act, min(simulator.slots, episodes - first), seed + first)
-        for first in range(0, episodes, simulator.slots)
-    ]
+    with one_blas_thread():
+        tallies = [
+            fly_batch(simulator, act, min(simulator.slots, episodes - first), seed + first)
+            for first in range(0, episodes, simulator.slots)
+        ]
     return Flown(simulator.ledger, np.concatenate(tallies), seed)
 
 

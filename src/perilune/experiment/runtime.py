@@ -1,9 +1,20 @@
-"""JAX's settings for a process that is ours to set up."""
+"""How JAX and BLAS use the machine."""
 
+import contextlib
+import functools
 import os
 import sys
 
 import platformdirs
+import threadpoolctl
+
+_wanted: dict[str, object] = {}
+_thread_pools = functools.cache(threadpoolctl.ThreadpoolController)  # finding them takes a while
+
+
+def one_blas_thread() -> contextlib.AbstractContextManager[object]:
+    """BLAS's own threads only get in the way of products as small as ours."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def tune_jax() -> None:
@@ -25,9 +36,13 @@ def tune_jax() -> None:
         pass  # with nowhere to keep them, programs are compiled on every start
 
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    os.environ.setdefault("PJRT_NPROC", "1")  # our products are too small to split among threads
-    for name, value in options.items():
-        if name.upper() not in os.environ:
-            os.environ[name.upper()] = str(value)  # read when JAX is imported
-            if "jax" in sys.modules:
-                sys.modules["jax"].config.update(name, value)
+    _wanted.update(
+        {name: value for name, value in options.items() if name.upper() not in os.environ}
+    )
+    apply_jax_settings()
+
+
+def apply_jax_settings() -> None:
+    """Do what `tune_jax` asked for, if JAX is loaded by now. Many runs never load it."""
+    while _wanted and "jax" in sys.modules:
+        sys.modules["jax"].config.update(*_wanted.popitem())

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from perilune.core.errors import DivergedError, InputError
 from perilune.core.records import Array
@@ -19,6 +18,7 @@ from perilune.experiment import storage
 from perilune.experiment.config import RunConfig
 from perilune.experiment.evaluation import fly
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run
+from perilune.experiment.runtime import apply_jax_settings, one_blas_thread
 from perilune.learners.config import learner_class
 from perilune.learners.policy import Policy, under
 
@@ -65,7 +65,9 @@ class Trainer:
 
         self.simulator = simulator(self.settings.slots, resets=True)
         self.validator = simulator(self.settings.validation_episodes, resets=False)
-        self.learner = learner_class(self.settings.name)(self.settings, self.simulator, config.seed)
+        learner = learner_class(self.settings.name)
+        apply_jax_settings()
+        self.learner = learner(self.settings, self.simulator, config.seed)
         self.simulator.reset(hash_seed(config.seed, _TRAINING))
         self.state = self.learner.start()
         self.position = Position()
@@ -84,8 +86,7 @@ class Trainer:
             self._restore(run)
         started_s = time.monotonic() - self.position.seconds
         save_at_s = time.monotonic() + CHECKPOINT_EVERY_S
-        # BLAS's own threads only get in the way of products this small.
-        with _deferred_interrupt() as interrupt, threadpool_limits(1, "blas"):
+        with _deferred_interrupt() as interrupt, one_blas_thread():
             while self.progress < 1 and not interrupt.is_set():
                 with self._saying_where(run):
                     row = self.do_round()

@@ -159,7 +159,7 @@ class ActorCritic:
 def normed_relu(columns: Any, xp: Any) -> Any:
     """Layer normalisation first, which keeps a critic steady when it bootstraps from replay."""
     centred = columns - columns.mean(axis=0)
-    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + 1e-5), xp)
+    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + 1e-2), xp)
 
 
 def _value(settings: ActorCriticSettings, critic: Network, inputs: Any) -> Any:
