@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from perilune.learners.policy import Policy
     from perilune.missions.scenario import Scenario
 
-__all__ = ["evaluate", "load_policy", "replay", "resume", "train", "tune_jax"]
+__all__ = ["evaluate", "load_policy", "optimum", "replay", "resume", "train", "tune_jax"]
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
@@ -92,7 +93,7 @@ def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | Non
 
                 write_pictures(run, flown)
         except KeyboardInterrupt:
-            raise Interrupted(run) from None
+            raise Interrupted(run, trainer.is_saved) from None
     return run
 
 
@@ -100,7 +101,7 @@ def load_policy(run: PathLike) -> Policy:
     """The best policy of a run, or the one in a `policy.safetensors`. It needs only NumPy."""
     from perilune.experiment.run import Run, load_policy_file
 
-    return load_policy_file(Path(run)) if Path(run).is_file() else Run(run).policy
+    return load_policy_file(_path(run)) if _path(run).is_file() else Run(run).policy
 
 
 def evaluate(
@@ -111,12 +112,16 @@ def evaluate(
     seed: int = 0,
     simulator: Literal["perilune", "gymnasium"] = "perilune",
     settings: Mapping[str, Any] | None = None,
+    nominal: bool = False,
+    optimum: bool = False,
     trajectories: PathLike | None = None,
 ) -> Verdict:
     """Fly a run's policy, or a mission's scripted `pilot`. Episode k has `seed + k`.
 
-    `settings` changes the mission for this evaluation. `trajectories` names a CSV file to write.
+    `settings` changes the mission for this evaluation. `nominal` turns its dispersions off.
+    `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
     """
+    from perilune import optimal
     from perilune.experiment.evaluation import check_episodes, fly
 
     if simulator not in ("perilune", "gymnasium"):
@@ -125,19 +130,32 @@ def evaluate(
         raise InputError("Trajectories are written from perilune's own simulator only.")
     if trajectories and Path(trajectories).suffix.lower() != ".csv":
         raise InputError(f"{trajectories}: the name of a trajectory file must end in .csv.")
-    scenario, act = _flier(run, pilot, settings or {})
+    scenario, act = _flier(run, pilot, settings or {}, nominal)
+    solver = optimal.solver(scenario) if optimum else None
     episodes = scenario.verdict_episodes if episodes is None else episodes
     check_episodes(episodes, seed)
     if trajectories:
         from perilune.experiment.flights import write_trajectories
 
-        write_trajectories(Path(trajectories), scenario, act, episodes, seed)
+        write_trajectories(_path(trajectories), scenario, act, episodes, seed)
     if simulator == "gymnasium":
         batch = scenario.reference_simulator(episodes)
     else:
         batch = scenario.simulator(episodes, resets=False)
     with contextlib.closing(batch):
-        return fly(batch, act, episodes, seed).verdict
+        flown = fly(batch, act, episodes, seed)
+    if solver and flown.succeeded.any():
+        return dataclasses.replace(
+            flown.verdict, **solver.gaps(seed, flown.succeeded, flown.metrics)
+        )
+    return flown.verdict
+
+
+def optimum(mission: PathLike, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
+    """The least-propellant flight of a mission's nominal vehicle, as a point mass."""
+    from perilune import optimal
+
+    return optimal.solver(_scenario(mission, settings or {})).nominal().figures
 
 
 def replay(
@@ -158,24 +176,42 @@ def replay(
     from perilune.experiment.flights import record
 
     (flight,) = record(scenario, act, 1, seed)
-    write_replay(Path(out), flight, scenario.footage(flight))
+    write_replay(_path(out), flight, scenario.footage(flight))
     return flight.outcome
 
 
-def _flier(named: PathLike, pilot: str | None, changes: Mapping[str, Any]) -> tuple[Scenario, Act]:
-    """The mission, and who flies it: a run's policy, or a scripted pilot."""
+def _path(given: PathLike) -> Path:
+    return Path(given).expanduser()
+
+
+def _scenario(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
+    """Of a mission, or of a run."""
     from perilune.experiment.config import configure
+    from perilune.experiment.run import CONFIG
+    from perilune.missions.loading import RUN_KEYS
+
+    if unused := [key for key in changes if key.partition(".")[0] in RUN_KEYS]:
+        raise InputError(f"'{unused[0]}' is a setting of training, and would change nothing here.")
+    saved = _path(named) / CONFIG
+    return configure(saved if saved.is_file() else named, changes).scenario
+
+
+def _flier(
+    named: PathLike, pilot: str | None, changes: Mapping[str, Any], nominal: bool = False
+) -> tuple[Scenario, Act]:
+    """The mission, and who flies it: a run's policy, or a scripted pilot."""
     from perilune.experiment.run import CONFIG, Run
     from perilune.missions.loading import is_mission
 
-    is_run = (Path(named) / CONFIG).is_file()
-    if pilot is not None:
-        scenario = configure(Path(named) / CONFIG if is_run else named, changes).scenario
-        return scenario, scenario.pilot(pilot)
-    if not is_run and is_mission(named):
+    if pilot is None and is_mission(named) and not (_path(named) / CONFIG).is_file():
         raise InputError(f"{named} is a mission. Give a run's folder, or name a scripted --pilot.")
-    run = Run(named)
-    scenario, policy = configure(run.path / CONFIG, changes).scenario, run.policy
+    run = Run(named) if pilot is None else None
+    scenario = _scenario(named, changes)
+    if extra := scenario.changes_for(piloted=pilot is not None, nominal=nominal):
+        scenario = _scenario(named, {**changes, **extra})
+    if run is None:
+        return scenario, scenario.pilot(pilot or "")
+    policy = run.policy
     with contextlib.closing(scenario.simulator(1, resets=False)) as simulator:
         needed = spaces.flatdim(simulator.observation_space), simulator.action_space
     if (spaces.flatdim(policy.observation_space), policy.action_space) != needed:

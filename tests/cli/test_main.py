@@ -48,6 +48,9 @@ def test_evaluate_prints_one_json_object(cli, lander_run):
         ("evaluate lander", "--pilot"),
         ("evaluate lander --pilot scripte", "Did you mean 'scripted'"),
         ("evaluate RUN --episodes 0", "episodes must be"),
+        ("evaluate RUN --learner.width 5", "a setting of training"),
+        ("evaluate RUN --nominal", "no dispersions"),
+        ("evaluate RUN/policy.safetensors", "it is a file"),
         ("evaluate RUN --engines.continuous true", "other observations or actions"),
         ("evaluate RUN --trajectories RUN/config.toml", "must end in .csv"),
         ("replay RUN --out flight.avi", ".gif, .mp4, .png"),
@@ -93,3 +96,14 @@ def test_a_terminal_shows_progress_and_a_cold_start_says_that_it_compiles(tmp_pa
                 shown += os.read(screen, 4096)
         assert child.stdout.read().startswith(b"Trained")
     assert b"Compiling" in shown and b" steps" in shown and child.returncode == 0
+
+
+def test_a_fixed_field_is_not_passed_off_as_a_sample(cli):
+    out = cli("evaluate", "spaceship-empty", "--pilot", "coast")[1]
+    assert "all the same flight" in out and "interval" not in out and "± 0\n" in out
+
+
+def test_a_tilde_means_the_home_folder(cli, lander_run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert cli("replay", lander_run.path, "--out=~/path.png")[0] == 0
+    assert (tmp_path / "home/path.png").exists()

@@ -57,3 +57,8 @@ def test_a_bad_file_is_refused_by_name_and_key(text, message):
     with pytest.raises(InputError) as refusal:
         configure("mine.toml", {})
     assert str(refusal.value).startswith("mine.toml: ") and message in str(refusal.value)
+
+
+def test_the_classic_switch_applies_to_a_saved_config_too():
+    Path("saved.toml").write_text(configure("lander", {"learner.name": "actor-critic"}).to_toml())
+    assert configure("saved.toml", {"learner.classic": True}).learner.replay == 1

@@ -132,3 +132,21 @@ def test_stable_baselines3_trains_on_it_unchanged(name):
     sb3 = pytest.importorskip("stable_baselines3", reason="Stable-Baselines3 is not installed")
     model = sb3.PPO("MlpPolicy", name, n_steps=512, n_epochs=2, seed=0, device="cpu").learn(1024)
     assert len(model.ep_info_buffer) > 3 and len(model.ep_success_buffer) > 3
+
+
+def test_an_ended_episode_stays_ended_until_it_is_reset():
+    env = gymnasium.make("perilune/SpaceshipWeak-v0")
+    envs = gymnasium.make_vec("perilune/SpaceshipWeak-v0", 1, autoreset_mode="Disabled")
+    env.reset(seed=0), envs.reset(seed=0)
+    while not env.step(0)[2]:
+        envs.step(np.zeros(1, int))
+    assert env.step(0)[1:3] == (0, True) and envs.step(np.zeros(1, int))[2].all()
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        envs.step(np.zeros(1, int))
+
+
+def test_a_file_stands_in_for_a_preset_of_its_own_mission_only(tmp_path):
+    (file := tmp_path / "mine.toml").write_text('mission = "lander"\nengines.continuous = true')
+    assert gymnasium.make("perilune/Lander-v0", mission=file).action_space.shape == (2,)
+    with pytest.raises(InputError, match="this id is for 'spaceship'"):
+        gymnasium.make("perilune/Spaceship-v0", mission=file)

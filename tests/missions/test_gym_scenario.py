@@ -5,11 +5,14 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import probes
 import pytest
 from PIL import Image
 
 import perilune
 from perilune.core.errors import InputError
+from perilune.core.simulator import hash_seed
+from perilune.missions.gym_simulator import GymSimulator
 
 OWN_ENVIRONMENT = """
 import gymnasium, numpy as np
@@ -100,3 +103,57 @@ def test_what_cannot_be_trained_on_is_refused_by_name(mission, message):
     with pytest.raises(InputError, match=message):
         perilune.train(mission)
     assert not Path("runs").exists()
+
+
+def test_training_episodes_do_not_fall_into_a_cycle():
+    seeds = []
+
+    class Counted(probes.SignPays):
+        def reset(self, *, seed=None, options=None):
+            seeds.append(seed)
+            self.sign, self.time = 1.0, 0
+            return self.observe(), {}
+
+    simulator = GymSimulator(Counted, 1, resets=True)
+    simulator.reset(hash_seed(0, 0))
+    for _ in range(20_000):
+        simulator.step(np.zeros(1, int))
+    assert len(set(seeds)) > 19_990
+
+
+@pytest.mark.parametrize(
+    "returned", [(np.zeros(1), 0.0, False, {}), (np.zeros(3), 0.0, False, False, {})]
+)
+def test_an_environment_that_breaks_the_interface_is_named(returned):
+    class Old(probes.SignPays):
+        def step(self, action):
+            return returned
+
+    simulator = GymSimulator(Old, 1, resets=True)
+    simulator.reset(0)
+    with pytest.raises(perilune.PeriluneError, match=r"Old\.step failed"):
+        simulator.step(np.zeros(1, int))
+
+
+def test_pythons_spelling_of_false_is_false_and_an_added_key_stops_resume(cli):
+    options = ("--learner", "q-table", "--steps", 1, "--no-pictures", "--out", "lake")
+    cli("train", "gym:FrozenLake-v1", *options, "--environment.is_slippery", "False")
+    config = Path("lake/config.toml")
+    assert "is_slippery = false" in config.read_text()
+    config.write_text(
+        config.read_text().replace("[environment]", '[environment]\nmap_name = "8x8"')
+    )
+    assert "environment.map_name was not set" in cli("resume", "lake")[2]
+    with pytest.raises(InputError, match="not in Discrete"):
+        perilune.load_policy("lake")(99)
+
+
+def test_settings_that_cannot_be_saved_overwrite_nothing(run_copy):
+    with pytest.raises(InputError, match="TOML"):
+        perilune.train(
+            "gym:FrozenLake-v1",
+            settings={"environment.map_name": None},
+            out=run_copy,
+            overwrite=True,
+        )
+    perilune.load_policy(run_copy)

@@ -1,6 +1,7 @@
 """The commands. Their fields are the arguments, and their docstrings the help."""
 
 from dataclasses import dataclass
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -95,6 +96,10 @@ class Evaluate:
     """Episode k has this seed + k."""
     simulator: Literal["perilune", "gymnasium"] = "perilune"
     """Ours, or the Gymnasium environment that the mission mirrors."""
+    nominal: bool = False
+    """Turn the vehicle's dispersions off."""
+    optimum: bool = False
+    """Also give the gap to the least propellant."""
     trajectories: Annotated[Path | None, conf.arg(metavar="F.csv")] = None
     """Write every step of every episode here."""
     json: bool = False
@@ -108,6 +113,8 @@ class Evaluate:
             seed=self.seed,
             simulator=self.simulator,
             settings=changes,
+            nominal=self.nominal,
+            optimum=self.optimum,
             trajectories=self.trajectories,
         )
         print(verdict.to_json() if self.json else text.verdict(verdict))
@@ -132,5 +139,20 @@ class Replay:
         print(f"{self.out}: seed {self.seed}, {outcome}")
 
 
-Command = List | Train | Resume | Evaluate | Replay
+@dataclass
+class Optimal:
+    """Find the least-propellant flight of a rocket, as a point mass."""
+
+    takes_settings: ClassVar = True
+    mission: Annotated[conf.Positional[str], conf.arg(metavar="MISSION")]
+    """A preset's name, a vehicle file, or a run's folder."""
+    json: bool = False
+    """Print one JSON object."""
+
+    def __call__(self, changes: Changes) -> None:
+        figures = api.optimum(self.mission, settings=changes)
+        print(dumps(figures, indent=2) if self.json else text.figures(figures))
+
+
+Command = List | Train | Resume | Evaluate | Replay | Optimal
 STYLE = (conf.FlagCreatePairsOff,)

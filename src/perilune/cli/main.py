@@ -82,6 +82,9 @@ def _split_settings(arguments: list[str]) -> tuple[list[str], dict[str, Any]]:
 
 def _value(text: str) -> Any:
     """A value as it is written in TOML, where a plain word needs no quotes."""
+    if text == "None":
+        raise InputError("A setting cannot be None. Leave it out, or give a value.")
+    text = text.lower() if text.lower() in ("true", "false") else text
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

@@ -35,9 +35,10 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
     else:
         low, high = verdict.success_interval
         successes = round(verdict.success_rate * verdict.episodes)
+        doubt = f"95% interval {low:.1%} to {high:.1%}"
         success = (
             f"{verdict.success_rate:.1%}, {successes:,} of {verdict.episodes:,} episodes "
-            f"(95% interval {low:.1%} to {high:.1%})"
+            f"({'all the same flight' if verdict.identical else doubt})"
         )
     counts = sorted(verdict.outcomes.items(), key=lambda item: -item[1])
     rows = [
@@ -47,8 +48,22 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
     ]
     if metrics := verdict.success_metrics or verdict.metrics:
         label = "On success" if verdict.success_metrics else "Means"
-        rows.append((label, ", ".join(f"{name} {value:.4g}" for name, value in metrics.items())))
+        rows.append(
+            (label, ", ".join(f"{name}={_number(value)}" for name, value in metrics.items()))
+        )
+    if verdict.optimum_gap is not None:
+        gaps = f"{verdict.optimum_gap:+.2%} of propellant, "
+        gaps += f"{verdict.optimum_gap_delta_v:+.2%} of delta-v"
+        rows.append(("Over the optimum", gaps))
     return rows
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+
+
+def figures(values: dict[str, float]) -> str:
+    return _table([(name, f"{value:.2f}") for name, value in values.items()])
 
 
 def verdict(verdict: Verdict) -> str:

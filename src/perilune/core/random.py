@@ -1,5 +1,7 @@
 """A random stream small enough to live in each slot's record: SplitMix64."""
 
+import math
+
 import numpy as np
 
 from perilune.core.compiling import compiled
@@ -37,6 +39,13 @@ def next_seed(stream: Stream) -> int:
 @compiled
 def uniform(stream: Stream, low: float, high: float) -> float:
     return low + (high - low) * (float(np.int64(next_bits(stream) >> np.uint64(11))) * 2.0**-53)
+
+
+@compiled
+def normal(stream: Stream) -> float:
+    """Box and Muller's transform."""
+    radius = math.sqrt(-2 * math.log(1 - uniform(stream, 0.0, 1.0)))
+    return radius * math.cos(uniform(stream, 0.0, 2 * math.pi))
 
 
 @compiled

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import tomli_w
 from pydantic import Field
 
 from perilune.core.errors import InputError, suggest
@@ -36,16 +37,23 @@ class RunConfig:
 
     def tables(self) -> Tables:
         """Every setting, in the form of a mission file."""
-        return {
-            **{
-                "format": FORMAT,
-                "name": self.name,
-                "mission": self.scenario.kind,
-                "seed": self.seed,
-            },
-            **self.scenario.settings.model_dump(mode="json", exclude_none=True),
-            "learner": self.learner.model_dump(mode="json", exclude_none=True),
+        header = {
+            "format": FORMAT,
+            "name": self.name,
+            "mission": self.scenario.kind,
+            "seed": self.seed,
         }
+        own, learner = (
+            part.model_dump(mode="json", exclude_none=True)
+            for part in (self.scenario.settings, self.learner)
+        )
+        return header | own | {"learner": learner}
+
+    def to_toml(self) -> str:
+        try:
+            return tomli_w.dumps(self.tables())
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The settings must be values that TOML can hold: {error}.") from None
 
 
 def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> RunConfig:
@@ -57,6 +65,10 @@ def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> Ru
         named = old.get("name", learners.DEFAULT_LEARNER)
         if new.get("name", named) != named:
             tables["learner"] = {}  # one learner's tuned settings are no use to another
+        elif new.get("classic", old.get("classic")) != old.get("classic"):
+            tables["learner"] = _with_one_budget(
+                {key: old[key] for key in old if key not in learners.CLASSIC}, new
+            )
         else:
             tables["learner"] = _with_one_budget(old, new)
     return check_config(stack(tables, changes), source)
@@ -86,6 +98,7 @@ def check_config(tables: Tables, source: str) -> RunConfig:
         raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, learners.LEARNERS)}")
     entry = learners.LEARNERS[name]
     defaults = entry.outside_defaults if isinstance(scenario, GymScenario) else entry.defaults
+    defaults = defaults | getattr(scenario.settings, "learner_defaults", lambda _: {})(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)
     learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

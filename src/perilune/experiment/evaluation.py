@@ -1,6 +1,7 @@
 """Flies a policy on a range of seeds: episode k has the first seed + k."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -23,15 +24,27 @@ class Flown(NamedTuple):
     first_seed: int
 
     @property
+    def succeeded(self) -> Array:
+        return self.ledger.successes_in(self.tallies) > 0
+
+    @property
+    def metrics(self) -> dict[str, Array]:
+        return dict(
+            zip(self.ledger.metrics, self.tallies.T[self.ledger.first_metric :], strict=False)
+        )
+
+    @property
     def verdict(self) -> Verdict:
         return Verdict.of(*self)
 
 
 def check_episodes(episodes: int, seed: int) -> None:
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes:,}.")
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"seed must be from 0 to 2^62, not {seed}.")
+    if not (isinstance(episodes, Integral) and 1 <= episodes <= MAX_EPISODES):
+        raise InputError(
+            f"episodes must be a whole number from 1 to {MAX_EPISODES:,}, not {episodes}."
+        )
+    if not (isinstance(seed, Integral) and 0 <= seed <= MAX_SEED):
+        raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")
 
 
 def fly(simulator: Simulator, act: Act, episodes: int, seed: int) -> Flown:

@@ -6,11 +6,10 @@ import itertools
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import tomli_w
 
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError
@@ -32,6 +31,7 @@ class Run:
         self.path = Path(path).expanduser()
         if not (self.path / CONFIG).is_file():
             why = f"it has no {CONFIG}" if self.path.is_dir() else "there is no such folder"
+            why = "it is a file; give the run's folder" if self.path.is_file() else why
             raise InputError(f"{path} is not a run: {why}.")
 
     def __fspath__(self) -> str:
@@ -44,6 +44,7 @@ class Run:
     def create(
         cls, config: RunConfig, out: str | os.PathLike[str] | None, overwrite: bool
     ) -> "Run":
+        settings = config.to_toml()  # first: if it cannot be written, nothing is touched
         try:
             path = _make_folder(config.name, out, overwrite)
             taken = [file for file in path.iterdir() if not _is_leftover(file)]
@@ -59,8 +60,12 @@ class Run:
                 )
             for name in (CHECKPOINT, EVALUATION, POLICY, METRICS, *PICTURES):
                 (path / name).unlink(missing_ok=True)
-            files.write(path / CONFIG, tomli_w.dumps(config.tables()).encode())
+            files.write(path / CONFIG, settings.encode())
         return cls(path)
+
+    @property
+    def resume_command(self) -> str:
+        return f"perilune resume {shlex.quote(str(self.path))}"
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         """Keeps other processes from training in this folder."""
@@ -75,7 +80,7 @@ class Run:
     def policy(self) -> Policy:
         """The best policy so far."""
         if not (self.path / POLICY).exists():
-            raise InputError(f"{self.path} has no policy yet. Run: perilune resume {self.path}")
+            raise InputError(f"{self.path} has no policy yet. Run: {self.resume_command}")
         return load_policy_file(self.path / POLICY)
 
     @property
@@ -85,13 +90,9 @@ class Run:
         try:
             return Verdict(**json.loads(path.read_bytes()))
         except FileNotFoundError:
-            raise InputError(
-                f"{self.path} is unfinished. Run: perilune resume {self.path}"
-            ) from None
+            raise InputError(f"{self.path} is unfinished. Run: {self.resume_command}") from None
         except (ValueError, TypeError):
-            raise InputError(
-                f"{path}: this file is damaged. Run: perilune resume {self.path}"
-            ) from None
+            raise InputError(f"{path}: this file is damaged. Run: {self.resume_command}") from None
 
     @property
     def metrics(self) -> list[dict[str, Any]]:

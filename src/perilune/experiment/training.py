@@ -15,7 +15,7 @@ from perilune.core.errors import DivergedError, InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Ledger, Simulator, hash_seed
 from perilune.experiment import storage
-from perilune.experiment.config import RunConfig
+from perilune.experiment.config import RunConfig, check_config
 from perilune.experiment.evaluation import fly
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run
 from perilune.experiment.runtime import apply_jax_settings, one_blas_thread
@@ -31,10 +31,11 @@ Row = dict[str, Any]  # a line of metrics.jsonl
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped the training, and the run is saved."""
+    """Ctrl-C stopped the training."""
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(f"Stopped and saved. To go on, run: perilune resume {run.path}")
+    def __init__(self, run: Run, saved: bool) -> None:
+        state = "Stopped and saved" if saved else "Stopped without saving the latest rounds"
+        super().__init__(f"{state}. To go on, run: {run.resume_command}")
         self.run = run
 
 
@@ -73,6 +74,7 @@ class Trainer:
         self.position = Position()
         self.best: Policy | None = None
         self.unsaved_rows: list[Row] = []
+        self.is_saved = False
 
     @property
     def progress(self) -> float:
@@ -100,10 +102,10 @@ class Trainer:
                     save_at_s = now_s + max(CHECKPOINT_EVERY_S, took_s / CHECKPOINT_SHARE)
             self._save(run)
         if interrupt.is_set():
-            raise Interrupted(run)
+            raise KeyboardInterrupt
 
     def do_round(self) -> Row:
-        position = self.position
+        position, self.is_saved = self.position, False
         self.state, steps, figures = self.learner.advance(
             self.state, position.rounds, self.progress
         )
@@ -165,10 +167,12 @@ class Trainer:
         run.save_policy(self.best or self.learner.policy(self.state))
         notes = {"position": dataclasses.asdict(position), "config": self.config.tables()}
         storage.save(run.path / CHECKPOINT, "checkpoint", arrays, notes)
+        self.is_saved = True
 
     def _restore(self, run: Run) -> None:
         arrays, notes = storage.load(run.path / CHECKPOINT, "checkpoint")
-        if changed := _first_difference(notes["config"], self.config.tables()):
+        saved = check_config(notes["config"], str(run.path / CHECKPOINT))
+        if changed := _first_difference(saved.tables(), self.config.tables()):
             raise InputError(
                 f"{run.path / CONFIG}: {changed} when the checkpoint was saved. "
                 f"Put it back, or start anew with: perilune train {run.path / CONFIG}"
@@ -181,12 +185,13 @@ class Trainer:
 
 
 def _first_difference(saved: Row, now: Row, within: str = "") -> str | None:
-    for key, value in saved.items():
+    for key in saved | now:
+        value = saved.get(key)
         if isinstance(value, dict) and isinstance(now.get(key), dict):
             if found := _first_difference(value, now[key], f"{within}{key}."):
                 return found
         elif now.get(key) != value and key not in ("threads", "format"):
-            return f"{within}{key} was {value!r}"
+            return f"{within}{key} was {'not set' if value is None else repr(value)}"
     return None
 
 

@@ -23,6 +23,10 @@ class Verdict:
     outcomes: dict[str, int]
     metrics: dict[str, float]  # means over all episodes
     success_metrics: dict[str, float]  # means over the successful ones
+    identical: bool = False  # every episode was the same flight, so they are no sample
+    # If asked for: how far the successful flights lay over their own optima, as a mean share.
+    optimum_gap: float | None = None
+    optimum_gap_delta_v: float | None = None
 
     @classmethod
     def of(cls, ledger: Ledger, tallies: Array, first_seed: int) -> "Verdict":
@@ -30,13 +34,15 @@ class Verdict:
         episodes, returns = len(tallies), tallies[:, ledger.RETURN]
         successful = tallies[ledger.successes_in(tallies) > 0]
         judged = ledger.success is not None
+        identical = bool(ledger.metrics) and episodes > 1 and bool((tallies == tallies[0]).all())
         return cls(
+            identical=identical,
             episodes=episodes,
             first_seed=first_seed,
             success_rate=len(successful) / episodes if judged else None,
             success_interval=wilson_interval(len(successful), episodes) if judged else None,
             return_mean=float(returns.mean()),
-            return_std=float(returns.std()),
+            return_std=float((returns - returns[0]).std()),
             outcomes={name: int(n) for name, n in ledger.outcomes_in(tallies.sum(axis=0)).items()},
             metrics=ledger.metrics_in(tallies.mean(axis=0)),
             success_metrics=ledger.metrics_in(successful.mean(axis=0)) if len(successful) else {},

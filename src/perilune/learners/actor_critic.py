@@ -23,6 +23,7 @@ from perilune.learners.collector import Interface
 from perilune.learners.config import ActorCriticSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Network, forward, new_network, relu
+from perilune.learners.optimiser import cosine
 from perilune.learners.policy import NetworkPolicy
 from perilune.learners.replay_buffer import ReplayBuffer, Transitions
 from perilune.learners.scaling import Moments, Scaler
@@ -39,7 +40,6 @@ class State(NamedTuple):
     returns: Moments
     buffer: Array
     added: Array
-    open_count: Array
     running_return: Array
 
 
@@ -71,7 +71,7 @@ class ActorCritic:
         weights, zero = self._first_weights, np.zeros((), int)
         buffer = np.zeros((self.settings.replay, self.height), np.float32)
         moments = Moments.empty(self.interface.inputs), Moments.empty(1)
-        return State(weights, ADAM.init(weights), *moments, buffer, zero, zero, np.zeros(()))
+        return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
 
     def advance(
         self, state: State, index: int, progress: float
@@ -87,7 +87,6 @@ class ActorCritic:
         buffer = ReplayBuffer(
             state.buffer.copy(),
             int(state.added),
-            int(state.open_count),
             sizes.inputs,
             sizes.outputs,
         )
@@ -127,7 +126,6 @@ class ActorCritic:
             adam=trainee[1],
             buffer=buffer.rows,
             added=np.array(buffer.added),
-            open_count=np.array(buffer.open_count),
             running_return=np.array(running_return),
         )
         figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(trainee[0])).mean()))}
@@ -135,7 +133,7 @@ class ActorCritic:
 
     def _dials(self, state: State, progress: float) -> Dials:
         settings = self.settings
-        pace = (1 + math.cos(math.pi * progress)) / 2
+        pace = cosine(progress)
         rate = (
             settings.final_learning_rate
             + (settings.learning_rate - settings.final_learning_rate) * pace

@@ -24,6 +24,7 @@ class PPOSettings(LearnerSettings):
     discount: float = Field(0.995, ge=0, le=1)
     gae_lambda: float = Field(0.95, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
+    return_memory: int | None = Field(None, ge=1)  # rounds over which the critic's scale is taken
     entropy: float = Field(0.01, ge=0)  # the bonus for discrete actions; falls to zero
     noise: float = Field(0.6, gt=0)  # on continuous actions, as a share of half their range,
     final_noise: float = Field(0.15, gt=0)  # falling geometrically to this

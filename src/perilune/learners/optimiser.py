@@ -1,5 +1,6 @@
 """Muon: momentum, made orthogonal for each layer, so that every direction learns at one pace."""
 
+import math
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -19,6 +20,11 @@ class Trainee(NamedTuple):
     @classmethod
     def new(cls, network: Network) -> "Trainee":
         return cls(network, tuple(np.zeros_like(np.hstack(layer)) for layer in network))
+
+
+def cosine(progress: float) -> float:
+    """A learning rate's schedule, from 1 down to 0."""
+    return (1 + math.cos(math.pi * progress)) / 2
 
 
 def descend(trainee: Trainee, gradients: Network, learning_rate: Any) -> Trainee:

@@ -36,8 +36,14 @@ class Policy(ABC):
             raise InputError(
                 f"Give an observation of shape {shape}, or a batch of them, not {given.shape}."
             )
-        if np.isnan(given).any():
-            raise InputError("The observation holds a NaN.")
+        if not np.isfinite(given).all():
+            raise InputError("The observation holds a number that is not finite.")
+        space = self.observation_space
+        if (
+            isinstance(space, spaces.Discrete)
+            and not np.isin(given - space.start, np.arange(space.n)).all()
+        ):
+            raise InputError(f"The observation {observation!s} is not in {space}.")
         actions = self.act(given.reshape(-1, int(np.prod(shape))))
         return actions[0] if given.shape == shape else actions
 

@@ -5,7 +5,6 @@ weights, so the critic is fitted on a second thread, and has until the next flig
 """
 
 import functools
-import math
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -19,10 +18,14 @@ from perilune.core.simulator import Simulator
 from perilune.learners.collector import Interface, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
-from perilune.learners.network import Network, forward, new_network, to_numpy
-from perilune.learners.optimiser import Trainee, descend
+from perilune.learners.network import Layer, Network, forward, new_network, to_numpy
+from perilune.learners.optimiser import Trainee, cosine, descend
 from perilune.learners.policy import NetworkPolicy
 from perilune.learners.scaling import Moments, Scaler
+
+# The inputs' scale is learned in this first share of the budget. Later, when the learning rate has
+# fallen, the networks could no longer follow its drift.
+SCALING_SHARE, SCALING_SAMPLES = 0.3, 512
 
 
 class State(NamedTuple):
@@ -70,7 +73,7 @@ class PPO:
         settings, rng = self.settings, np.random.default_rng([self.seed, index + 1])
         steps = settings.horizon * settings.slots
         std = settings.noise * (settings.final_noise / settings.noise) ** progress
-        pace = (1 + math.cos(math.pi * progress)) / 2
+        pace = cosine(progress)
 
         noise = draw_noise(
             rng,
@@ -80,9 +83,10 @@ class PPO:
         )
         actor = to_numpy(state.actor.network)
         rollout = collect(self.interface, state.inputs.scaler(self.interface.seen), actor, noise)
-        inputs = state.inputs.including(
-            rollout.inputs.reshape(len(rollout.inputs), -1)[:, :: steps // 512 | 1]
-        )
+        inputs = state.inputs
+        if progress < SCALING_SHARE:
+            met = rollout.inputs.reshape(len(rollout.inputs), -1)
+            inputs = inputs.including(met[:, :: steps // SCALING_SAMPLES | 1])
         scaler, value_scaler = inputs.scaler(), state.returns.scaler()
 
         critic = state.fitted_critic()
@@ -97,6 +101,10 @@ class PPO:
             *(settings.discount, settings.gae_lambda, std, self.interface.discrete),
         )
         returns = state.returns.including(np.asarray(batch.returns)[0])
+        if settings.return_memory:  # the scale follows the returns as they close in
+            most = settings.return_memory * order.shape[1]
+            returns = returns._replace(total=np.minimum(returns.total, most))
+            critic = _rescaled(critic, value_scaler, returns.scaler())
 
         fitting_critic = self._critic_thread.submit(
             _fit_critic,
@@ -126,6 +134,15 @@ class PPO:
 
 def _unscaled(values: Any, scaler: Scaler) -> Any:
     return values / scaler.gain + scaler.mean
+
+
+def _rescaled(critic: Trainee, old: Scaler, new: Scaler) -> Trainee:
+    """The same predictions on a new scale (van Hasselt et al., 2016)."""
+    *hidden, last = to_numpy(critic.network)
+    last = Layer(
+        last.weight * new.gain / old.gain, (_unscaled(last.bias, old) - new.mean) * new.gain
+    )
+    return critic._replace(network=(*hidden, last))
 
 
 def advantages(rewards: Any, values: Any, ended: Any, discount: Any, gae_lambda: Any) -> Any:

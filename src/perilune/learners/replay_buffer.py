@@ -31,8 +31,8 @@ class Transitions(NamedTuple):
 class ReplayBuffer:
     """A ring. A transition can be drawn at once, and its return grows as the next steps come."""
 
-    def __init__(self, rows: Array, added: int, open_count: int, inputs: int, outputs: int) -> None:
-        self.rows, self.added, self.open_count = rows, added, open_count
+    def __init__(self, rows: Array, added: int, inputs: int, outputs: int) -> None:
+        self.rows, self.added, self.open_count = rows, added, 0
         self._parts = Transitions.of(rows.T, inputs, outputs)
 
     def add(self, inputs: Array, outputs: Array, samples: Array) -> None:

@@ -46,5 +46,5 @@ def register_environments() -> None:
             entry_point=f"{__package__}.environments:MissionEnv",
             vector_entry_point=f"{__package__}.environments:MissionVectorEnv",
             max_episode_steps=module(mission_of(preset)).TIME_LIMIT_STEPS,
-            kwargs={"mission": preset},
+            kwargs={"preset": preset},
         )

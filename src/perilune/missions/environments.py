@@ -27,12 +27,15 @@ ON_ENDING = {
 Info = dict[str, Any]
 
 
-def _build(named: str, options: dict[str, Any], time_limit_steps: int | None) -> Mission:
+def _build(
+    preset: str, named: str | None, options: dict[str, Any], time_limit_steps: int | None
+) -> Mission:
     """An option is a table of settings, or a keyword of the environment that we mirror."""
+    named, kind = named or preset, catalogue.mission_of(preset)
     tables = read_mission(named)[1]
     scenario = check_scenario(tables, named)
-    if not isinstance(scenario, OwnScenario):
-        raise InputError(f"{named} is a Gymnasium environment already.")
+    if scenario.kind != kind:  # the id carries its mission's time limit
+        raise InputError(f"{named} is a '{scenario.kind}' mission, and this id is for '{kind}'.")
     aliases = getattr(catalogue.module(scenario.kind), "GYMNASIUM_OPTIONS", {})
     known = [*aliases, *type(scenario.settings).model_fields]
     for option in options:
@@ -66,17 +69,24 @@ class MissionEnv(gymnasium.Env[Array, Any]):
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
-    def __init__(self, mission: str, render_mode: str | None = None, **options: Any) -> None:
-        built = _build(mission, options, time_limit_steps=None)
+    def __init__(
+        self,
+        preset: str,
+        mission: str | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        built = _build(preset, mission, options, time_limit_steps=None)
         self.driver = Driver(built, 1, REST)
         self.observation_space, self.action_space = built.observation_space, built.action_space
         self.metadata = {**self.metadata, "render_fps": _frames_per_s(built)}
         self.render_mode = _check_render_mode(render_mode)
         self._size = built.observation_space.shape[0]
-        self._started = False
+        self._started = self._ended = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
+        self._ended = False
         if seed is None and self._started:
             observations = self.driver.reset_slots(0)
         else:
@@ -87,7 +97,8 @@ class MissionEnv(gymnasium.Env[Array, Any]):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         observations, rewards, terminated, _, _ = self.driver.step((action,))
         info: Info = {"is_success": False}
-        if ended := terminated.item():
+        self._ended |= terminated.item()  # and it stays so until the next reset
+        if ended := self._ended:
             outcome = self.driver.outcome_name(0)
             info = {"is_success": outcome == self.driver.ledger.success, "outcome": outcome}
         return observations[0, : self._size].copy(), rewards.item(), ended, False, info
@@ -104,14 +115,18 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
     def __init__(
         self,
         num_envs: int,
-        mission: str,
+        preset: str,
+        mission: str | None = None,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        built, mode = _build(mission, options, max_episode_steps), AutoresetMode(autoreset_mode)
+        built, mode = (
+            _build(preset, mission, options, max_episode_steps),
+            AutoresetMode(autoreset_mode),
+        )
         self.driver = Driver(built, num_envs, ON_ENDING[mode], threads)
         self.num_envs = num_envs
         self.single_observation_space = built.observation_space
@@ -122,14 +137,19 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {**self.metadata, "render_fps": fps, "autoreset_mode": mode}
         self.render_mode = _check_render_mode(render_mode)
         self._size = built.observation_space.shape[0]
-        self._same_step = mode == AutoresetMode.SAME_STEP
+        self._mode = mode
+        self._resting = np.zeros(num_envs, bool)  # only when automatic resets are disabled
         self._started = False
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
         """Slot i starts from `seed + i`. The option `reset_mask` picks the slots to reset."""
-        which = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)))
+        if mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must have shape ({self.num_envs},), not {mask.shape}.")
+        which = np.flatnonzero(mask)
+        self._resting[which] = False
         if seed is None and not self._started:
             seed = int(self.np_random.integers(MAX_SEED))
         if seed is None:
@@ -145,15 +165,17 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         return self.driver.reset_slots(which, seeds)[:, : self._size].copy(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        if not self._started:
-            raise gymnasium.error.ResetNeeded("Call reset() before step().")
+        if not self._started or (self._mode == AutoresetMode.DISABLED and self._resting.any()):
+            raise gymnasium.error.ResetNeeded("Call reset() first, and after an episode's end.")
         step = self.driver.step(actions)
         ended = step.terminated | step.truncated
         info: Info = {}
         if len(slots := ended.nonzero()[0]):
             info = {"is_success": np.zeros_like(ended), "_is_success": ended}
             info["is_success"][slots] = self.driver.succeeded(slots)
-            if self._same_step:
+            if self._mode == AutoresetMode.DISABLED:
+                self._resting = ended.copy()
+            elif self._mode == AutoresetMode.SAME_STEP:
                 final = np.empty(self.num_envs, object)
                 for slot, row in zip(slots, step.final_observation[slots], strict=True):
                     final[slot] = row[: self._size]

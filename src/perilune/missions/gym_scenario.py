@@ -80,6 +80,11 @@ class GymScenario:
             )
         return GymSimulator(self._make, slots if resets else min(slots, OUTSIDE_SLOTS), resets)
 
+    def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
+        if nominal:
+            raise InputError(f"{self.kind} has no dispersions to turn off.")
+        return {}
+
     def reference_simulator(self, slots: int) -> Simulator:
         return self.simulator(slots, resets=False)
 

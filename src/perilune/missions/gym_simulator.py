@@ -1,6 +1,7 @@
 """Any Gymnasium environment as a `Simulator`."""
 
 import functools
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from perilune.core.errors import PeriluneError
 from perilune.core.records import Array
 from perilune.core.simulator import TIME_LIMIT, Choose, Learn, Ledger, Space, Step, hash_seed
 
@@ -34,22 +36,37 @@ class GymSimulator:
         self.envs = [make() for _ in range(slots)]
         self.observation_space: Space = self.envs[0].observation_space  # type: ignore[assignment]
         self.action_space: Space = self.envs[0].action_space  # type: ignore[assignment]
-        width = int(np.prod(self.observation_space.shape or ()))
-        self._step = Step.zeros(slots, width)
+        self._width = int(np.prod(self.observation_space.shape or ()))
+        self._step = Step.zeros(slots, self._width)
         self._tallies = np.zeros((slots, (ledger or JUDGED).width))
         self._returns, self._steps = [0.0] * slots, [0] * slots
-        self._seeds, self._flying = [0] * slots, [False] * slots
+        self._seed, self._episodes, self._flying = 0, [0] * slots, [False] * slots
 
     def reset(self, seed: int, slots: int | None = None) -> Array:
         self._tallies[:], self._flying = 0.0, [False] * self.slots
+        self._seed, self._episodes = seed, [0] * self.slots
         for slot in range(slots or self.slots):
-            self._begin(slot, seed + slot)
+            self._begin(slot)
         return self._step.observation
 
-    def _begin(self, slot: int, seed: int) -> None:
-        self._step.observation[slot] = np.ravel(self.envs[slot].reset(seed=seed)[0])
+    def _begin(self, slot: int) -> None:
+        count = self._episodes[slot]
+        seed = hash_seed(self._seed, slot, count) if count else self._seed + slot
+        try:
+            observation, _ = self.envs[slot].reset(seed=seed)
+            self._step.observation[slot] = np.reshape(observation, self._width)
+        except Exception as error:
+            raise self._blame("reset", error) from error
         self._returns[slot], self._steps[slot] = 0.0, 0
-        self._seeds[slot], self._flying[slot] = seed, True
+        self._episodes[slot], self._flying[slot] = count + 1, True
+
+    def _blame(self, method: str, error: Exception) -> PeriluneError:
+        """Whatever someone else's environment raises, or makes us raise by what it returns."""
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return PeriluneError(
+            f"{type(self.envs[0].unwrapped).__name__}.{method} failed, or did not return what "
+            f"Gymnasium and its spaces say: {error!r} at {place.filename}:{place.lineno}."
+        )
 
     def observe(self) -> Array:
         return self._step.observation
@@ -63,9 +80,12 @@ class GymSimulator:
         for slot, env in enumerate(self.envs):
             if not self._flying[slot]:
                 continue
-            observation, reward, terminated, truncated, info = env.step(given[slot])
-            step.observation[slot] = np.ravel(observation)
-            step.reward[slot] = reward = float(reward)
+            try:
+                observation, reward, terminated, truncated, info = env.step(given[slot])
+                step.observation[slot] = np.asarray(observation).reshape(self._width)
+                step.reward[slot] = reward = float(reward)
+            except Exception as error:
+                raise self._blame("step", error) from error
             self._returns[slot] += reward
             self._steps[slot] += 1
             if terminated or truncated:
@@ -87,7 +107,7 @@ class GymSimulator:
             tally[column] += info["metrics"][name]
         self._flying[slot] = False
         if self._resets:
-            self._begin(slot, hash_seed(self._seeds[slot]))
+            self._begin(slot)
 
     def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
         choose, learn, actions = _kernel(choose), _kernel(learn), np.zeros((self.slots, 1), int)
@@ -105,12 +125,13 @@ class GymSimulator:
         return taken
 
     def save(self) -> dict[str, Array]:
-        return {"seeds": np.array(self._seeds)}
+        return {"seed": np.array(self._seed), "episodes": np.array(self._episodes)}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """An outside environment cannot be saved, so each slot goes on to its next episode."""
-        for slot, seed in enumerate(saved["seeds"].tolist()):
-            self._begin(slot, hash_seed(seed))
+        self._seed, self._episodes = saved["seed"].item(), saved["episodes"].tolist()
+        for slot in range(self.slots):
+            self._begin(slot)
 
     def close(self) -> None:
         for env in self.envs:

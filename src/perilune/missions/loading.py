@@ -48,4 +48,4 @@ def check_scenario(tables: Tables, source: str) -> Scenario:
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
     settings = check(model, own, source)
-    return GymScenario(kind, settings) if outside else OwnScenario(kind, settings)
+    return GymScenario(kind, settings) if outside else OwnScenario(kind, settings, source)

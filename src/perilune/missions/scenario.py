@@ -55,6 +55,9 @@ class Scenario(Protocol):
     def verdict_episodes(self) -> int:
         """How many episodes an evaluation flies unless told."""
 
+    def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
+        """The settings that a scripted pilot needs, and those that turn the dispersions off."""
+
     def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
         """One that resets itself has `slots` slots; one that does not has up to that many."""
 
@@ -76,16 +79,27 @@ class OwnScenario:
 
     kind: str
     settings: Settings
+    source: str = dataclasses.field(compare=False)  # where the settings came from
     verdict_episodes = 1000
 
     @functools.cached_property
     def mission(self) -> Mission:
-        return catalogue.module(self.kind, "mission").build(self.settings)
+        try:
+            return catalogue.module(self.kind, "mission").build(self.settings)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
 
     @property
     def charted(self) -> Charted:
         mission = self.mission
         return Charted(mission.action_names, mission.charted_columns, mission.charted_metric)
+
+    def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
+        package = catalogue.module(self.kind)
+        if nominal and not hasattr(package, "NOMINAL_SETTINGS"):
+            raise InputError(f"The mission '{self.kind}' has no dispersions to turn off.")
+        changes = getattr(package, "PILOT_SETTINGS", {}) if piloted else {}
+        return changes | (package.NOMINAL_SETTINGS if nominal else {})
 
     def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
         from perilune.core.driver import Driver
@@ -108,7 +122,9 @@ class OwnScenario:
             raise InputError(f"'{self.kind}' has no pilot '{name}'. {suggest(name, known)}")
         from perilune.core.kernels import pilot_kernel
 
-        fly_slots = pilot_kernel(getattr(catalogue.module(self.kind, "pilot"), name))
+        fly_slots = pilot_kernel(
+            getattr(catalogue.module(self.kind, "pilot"), name.replace("-", "_"))
+        )
         shape, params = self.mission.action_space.shape or (), self.mission.params
 
         def act(observations: Array) -> Array:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from perilune.core import files
 from perilune.core.records import Array
 from perilune.missions.scenario import Charted
 
-FAINT, STRONG = "#9aa7c7", "#4b32c3"
+FAINT, STRONG, BEST = "#9aa7c7", "#4b32c3", "#1a9c55"
 MAX_POINTS = 200  # rounds are pooled down to this many
 MAX_NAMES = 10  # more actions than this go unnamed
 
@@ -25,8 +25,8 @@ def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | 
         keys["success rate"] = "success_rate"
     if metric:
         keys[metric] = metric
-    figure = Figure(figsize=(4.4 * len(keys), 3.6), dpi=100)
-    figure.subplots_adjust(0.17 / len(keys), 0.14, 0.985, 0.88, wspace=0.26)
+    figure = Figure(figsize=(4.4 * len(keys) + 0.6, 3.9), dpi=100)
+    figure.subplots_adjust(0.2 / len(keys), 0.21, 0.975, 0.9, wspace=0.28)
     tried = [row for row in rows if "validation" in row]
     for axes, label in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
         axes.plot(*pooled(rows, keys[label]), color=FAINT, label="training, exploring")
@@ -38,7 +38,11 @@ def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | 
         axes.xaxis.set_major_formatter(EngFormatter())
         _dress(axes, xlabel="steps", ylabel=label, xlim=(0, None))
     figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), frameon=False, fontsize=8, loc="upper right"
+        *figure.axes[0].get_legend_handles_labels(),
+        frameon=False,
+        fontsize=8,
+        loc="lower center",
+        ncols=2,
     )
     _save(figure, title, path)
 
@@ -58,18 +62,24 @@ def pooled(rows: list[Row], key: str, points: int = MAX_POINTS) -> tuple[Array, 
 
 
 def write_timeline(
-    path: Path, title: str, columns: dict[str, Array], actions: Array, charted: Charted
+    path: Path,
+    title: str,
+    columns: dict[str, Array],
+    actions: Array,
+    charted: Charted,
+    best: dict[str, Array] | None = None,
 ) -> None:
-    """The actions of one flight, and its chief columns, against time."""
+    """The actions of one flight, and its chief columns over the `best` flight's, against time."""
     panels, times_s, names = 1 + len(charted.columns), columns["time_s"], charted.action_names
     height_in = 1.0 + 1.6 * panels
     figure = Figure(figsize=(8, height_in), dpi=100)
-    figure.subplots_adjust(0.12, 0.5 / height_in, 0.86, 1 - 0.5 / height_in, hspace=0.15)
+    figure.subplots_adjust(0.15, 0.5 / height_in, 0.86, 1 - 0.5 / height_in, hspace=0.15)
     top, *others = figure.subplots(panels, 1, sharex=True, squeeze=False)[:, 0]
 
     held = np.concatenate([actions, actions[-1:]]).reshape(len(times_s), -1)
     if actions.ndim == 1 and actions.dtype.kind in "iu":
         top.step(times_s, held, where="post", color=STRONG)
+        top.yaxis.set_major_locator(MaxNLocator(integer=True))
         if len(names) <= MAX_NAMES and not names[0].lstrip("-").isdigit():
             top.set_yticks(range(len(names)), names)
     else:
@@ -80,8 +90,13 @@ def write_timeline(
             )
     _dress(top, ylabel="action")
     for axes, name in zip(others, charted.columns, strict=True):
-        axes.plot(times_s, columns[name], color=STRONG)
+        axes.plot(times_s, columns[name], color=STRONG, label="flown")
+        if best and name in best:
+            axes.plot(best["time_s"], best[name], "--", color=BEST, label="optimal")
         _dress(axes, ylabel=name)
+        axes.yaxis.label.set_fontsize(8)
+    if best:
+        others[0].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
     figure.axes[-1].set_xlabel("time_s")
     _save(figure, title, path)
 

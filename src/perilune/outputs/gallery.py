@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from perilune import optimal
 from perilune.core.errors import PeriluneError
 from perilune.core.flight import Flight
 from perilune.core.notices import log
@@ -33,7 +34,14 @@ def _write_charts(run: folder.Run, flight: Flight) -> None:
 
     config, charted = run.config, run.config.scenario.charted
     title = f"{config.name}, {config.learner.name}, seed {config.seed}"
-    charts.write_learning_curve(run.path / folder.CURVE, title, run.metrics, charted.metric)
+    if rows := run.metrics:
+        charts.write_learning_curve(run.path / folder.CURVE, title, rows, charted.metric)
     title = f"{config.name}, the episode of seed {flight.seed}: {flight.outcome.replace('_', ' ')}"
     columns = config.scenario.columns(flight)
-    charts.write_timeline(run.path / folder.TIMELINE, title, columns, flight.actions, charted)
+    best = None
+    try:
+        if optimal.exists(config.scenario):
+            best = optimal.solver(config.scenario).of_episode(flight.seed).columns
+    except PeriluneError as error:
+        log.warning("The charts show no optimal flight. %s", error)
+    charts.write_timeline(run.path / folder.TIMELINE, title, columns, flight.actions, charted, best)

@@ -1,0 +1,163 @@
+"""What the rocket observes."""
+
+import math
+from typing import NamedTuple
+
+from perilune.core.compiling import compiled
+from perilune.core.records import Array
+from perilune.missions.rocket import vehicle
+from perilune.missions.rocket.controls import steering_axes
+from perilune.missions.rocket.records import Params, State
+from perilune.physics.rigid_body import attitude_of, to_world
+from perilune.physics.vectors import X_AXIS, dot, norm, read
+
+LIMIT = 20.0  # the full observation is clipped to this, and the basic one to 1
+TYPICAL_DYNAMIC_PA = 20_000.0  # the unit of dynamic pressure where there is no limit on it
+# The basic observation's ranges, as multiples of the goal's altitude and of its speed.
+ALTITUDE_RANGE, SPEED_RANGE, CLIMB_RANGE = 4 / 3, 2.0, 1.0
+
+
+class Navigation(NamedTuple):
+    altitude_m: float
+    speed_m_s: float  # horizontal, along the goal's plane
+    climb_m_s: float
+    drift_m_s: float
+    pitch_rad: float  # above the horizon ahead
+    yaw_rad: float
+    attack_rad: float  # the nose above the airflow
+    slip_rad: float
+
+
+class Basic(NamedTuple):
+    altitude: float
+    goal_altitude: float
+    speed: float
+    climb: float
+    pitch: float
+    attack: float
+    pitch_rate: float
+
+
+class Axis(NamedTuple):
+    """For pitch, and again for yaw. Turn rates are in what a full action adds in one decision."""
+
+    angle: float
+    rate: float
+    disturbance: float
+    zev: float  # these two are shares of the thrust that is left
+    miss: float
+    excess: float  # what holding the nose as it is would give along this axis, less `zev`
+    log_zev: float  # signed logarithms, in tolerances
+    log_miss: float
+    air_load: float  # the angle to the airflow, times the dynamic pressure
+
+
+class Progress(NamedTuple):
+    time_left: float
+    to_go: float
+    log_time_to_go: float
+    altitude: float
+    climb: float
+    log_altitude_error: float
+    log_climb_error: float
+    acceleration: float  # at full thrust, in local weights
+    dynamic_pressure: float
+
+
+AXIS, PROGRESS = len(Axis._fields), len(Progress._fields)
+
+
+def sizes(params: Params) -> tuple[int, int]:
+    """Of the observation, and of what only the critic sees."""
+    full = PROGRESS + (AXIS if params.planar else 2 * AXIS + 1)
+    return (len(Basic._fields), full) if params.basic_senses else (full, 0)
+
+
+@compiled
+def navigate(state: State, params: Params) -> Navigation:
+    position_m, velocity_m_s = read(state.position_m), read(state.velocity_m_s)
+    up, ahead, side = vehicle.local_axes(position_m)
+    nose = to_world(attitude_of(state.rotor), X_AXIS)
+    nose_up, nose_ahead = dot(nose, up), dot(nose, ahead)
+    flow = vehicle.air_velocity_m_s(state, position_m, velocity_m_s, up)
+    along_m_s = dot(flow, nose) + 1e-6  # standing still, there is no angle
+    return Navigation(
+        norm(position_m) - params.radius_m,
+        dot(velocity_m_s, ahead),
+        dot(velocity_m_s, up),
+        dot(velocity_m_s, side),
+        math.atan2(nose_up, nose_ahead),
+        math.asin(min(max(dot(nose, side), -1.0), 1.0)),
+        math.atan2(nose_up * dot(flow, ahead) - nose_ahead * dot(flow, up), along_m_s),
+        dot(nose, side) - dot(flow, side) / (norm(flow) + 1.0),
+    )
+
+
+@compiled
+def _signed_log(value: float) -> float:
+    return math.copysign(math.log1p(abs(value)), value)
+
+
+@compiled
+def _put(observation: Array, at: int, values: tuple[float, ...], limit: float) -> int:
+    for index in range(len(values)):
+        observation[at + index] = min(max(values[index], -limit), limit)
+    return at + len(values)
+
+
+@compiled
+def observe(state: State, params: Params, observation: Array) -> None:
+    seen, out, spin, at = navigate(state, params), state.outlook, read(state.rotor.spin_rad_s), 0
+    pitch_axis, yaw_axis = steering_axes(state)
+    if params.basic_senses:  # the rest is then for the critic only
+        per_m = 2 / (ALTITUDE_RANGE * params.goal_altitude_m)
+        orbit_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + params.goal_altitude_m))
+        basic = Basic(
+            seen.altitude_m * per_m - 1,
+            state.goal_altitude_m * per_m - 1,
+            seen.speed_m_s / (SPEED_RANGE * orbit_m_s),
+            seen.climb_m_s / (CLIMB_RANGE * orbit_m_s),
+            seen.pitch_rad / math.pi,
+            seen.attack_rad / (math.pi / 2),
+            dot(spin, pitch_axis) / (math.pi / 2),
+        )
+        at = _put(observation, at, basic, 1.0)
+
+    stage, gravity_m_s2 = params.stages[state.stage], params.mu_m3_s2 / params.radius_m**2
+    thrust_m_s2 = stage.thrust_n * state.thrust_factor / vehicle.mass_kg(state, params)
+    limited = params.max_dynamic_pa < math.inf
+    load = state.dynamic_pa / (params.max_dynamic_pa if limited else TYPICAL_DYNAMIC_PA)
+    progress = Progress(
+        1 - state.time_s / params.deadline_s,
+        out.to_go_m_s / params.ascent_m_s,
+        math.log1p(out.to_go_s / params.decision_s),
+        seen.altitude_m / state.goal_altitude_m,
+        seen.climb_m_s * params.ascent_s / (4 * state.goal_altitude_m),
+        _signed_log((seen.altitude_m - state.goal_altitude_m) / params.altitude_tolerance_m),
+        _signed_log((seen.climb_m_s - params.goal_climb_m_s) / params.climb_tolerance_m_s),
+        thrust_m_s2 / gravity_m_s2,
+        load,
+    )
+    at = _put(observation, at, progress, LIMIT)
+
+    per_rad_s = 1 / (params.full_turn_rad_s2 * params.decision_s)
+    per_m_s = 1 / (out.to_go_m_s + 2 * thrust_m_s2 * params.decision_s)
+    for axis, angle_rad, zev_m_s, miss_m, air_rad in (
+        (pitch_axis, seen.pitch_rad, out.climb_m_s, out.climb_miss_m, seen.attack_rad),
+        (yaw_axis, seen.yaw_rad, out.side_m_s, out.side_miss_m, seen.slip_rad),
+    ):
+        steering = Axis(
+            angle_rad,
+            dot(spin, axis) * per_rad_s,
+            dot(read(state.disturbance_rad_s2), axis) / params.full_turn_rad_s2,
+            zev_m_s * per_m_s,
+            min(max(6 * miss_m * per_m_s / (out.to_go_s + 10 * params.decision_s), -2.0), 2.0),
+            (math.sin(angle_rad) * out.to_go_m_s - zev_m_s) * per_m_s,
+            _signed_log(zev_m_s / params.climb_tolerance_m_s),
+            _signed_log(miss_m / params.altitude_tolerance_m),
+            air_rad * load,
+        )
+        at = _put(observation, at, steering, LIMIT)
+        if params.planar:
+            return
+    _put(observation, at, (spin.x * per_rad_s,), LIMIT)

@@ -1,0 +1,80 @@
+"""The vehicle's mass, and the air that it flies through."""
+
+import math
+
+from perilune.core.compiling import compiled
+from perilune.missions.rocket.records import AIR_POINTS, Params, State
+from perilune.physics.vectors import Z_AXIS, Vector, cross, read, unit
+
+
+@compiled
+def empty_kg(state: State, params: Params, stage: int) -> float:
+    """The vehicle's mass when this stage burns out."""
+    return params.stages[stage].dry_kg * state.dry_mass_factor + params.stages[stage].upper_kg
+
+
+@compiled
+def mass_kg(state: State, params: Params) -> float:
+    return empty_kg(state, params, state.stage) + state.propellant_kg
+
+
+@compiled
+def delta_v_left_m_s(state: State, params: Params) -> float:
+    """By the rocket equation, in a vacuum."""
+    left_m_s = 0.0
+    for index in range(state.stage, params.stage_count):
+        stage = params.stages[index]
+        propellant_kg = state.propellant_kg if index == state.stage else stage.propellant_kg
+        left_m_s += (
+            stage.thrust_n
+            / stage.flow_kg_s
+            * math.log1p(propellant_kg / empty_kg(state, params, index))
+        )
+    return left_m_s
+
+
+@compiled
+def inertia_kg_m2(mass_kg: float, length_m: float, diameter_m: float) -> Vector:
+    """A uniform cylinder, about its axis and across it."""
+    across = mass_kg * (length_m**2 * (1 / 12) + diameter_m**2 * (1 / 16))
+    return Vector(mass_kg * diameter_m**2 * (1 / 8), across, across)
+
+
+@compiled
+def air_at(params: Params, altitude_m: float) -> tuple[float, float]:
+    """The density and the speed of sound."""
+    place = min(max(altitude_m * params.air_points_per_m, 0.0), AIR_POINTS - 1.0)
+    if not place < AIR_POINTS - 1:
+        return 0.0, params.air[AIR_POINTS - 1, 1]
+    below, above, share = params.air[int(place)], params.air[int(place) + 1], place - int(place)
+    return math.exp(below[0] + (above[0] - below[0]) * share), below[1] + (
+        above[1] - below[1]
+    ) * share
+
+
+@compiled
+def drag_coefficient(params: Params, mach: float) -> float:
+    """Linear between the table's points, and level beyond its ends."""
+    table, coefficient = params.drag, params.drag[0, 1]
+    for point in range(1, params.drag_points):
+        if mach > table[point - 1, 0]:
+            share = min((mach - table[point - 1, 0]) / (table[point, 0] - table[point - 1, 0]), 1.0)
+            coefficient += (table[point, 1] - table[point - 1, 1]) * share
+    return coefficient
+
+
+@compiled
+def local_axes(position_m: Vector) -> tuple[Vector, Vector, Vector]:
+    """Up, ahead along the goal's plane, and to its side."""
+    up = unit(position_m)
+    ahead = unit(cross(Z_AXIS, up))
+    return up, ahead, cross(up, ahead)
+
+
+@compiled
+def air_velocity_m_s(state: State, position_m: Vector, velocity_m_s: Vector, up: Vector) -> Vector:
+    """The rocket's velocity through air that turns with the planet, and blows."""
+    ahead = cross(Z_AXIS, up)
+    wind = ahead * (state.wind_ahead_m_s + state.gust_ahead_m_s)
+    wind = wind + cross(up, ahead) * (state.wind_side_m_s + state.gust_side_m_s)
+    return velocity_m_s - cross(read(state.planet_spin_rad_s), position_m) - wind

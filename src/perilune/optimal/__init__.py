@@ -1,0 +1,28 @@
+"""The best that any pilot could do. A mission that has an optimum has a module of its name here."""
+
+import importlib
+import importlib.util
+from typing import Any, NamedTuple
+
+from perilune.core.errors import InputError, import_extra
+from perilune.core.records import Array
+from perilune.missions.scenario import OwnScenario, Scenario
+
+
+class Optimum(NamedTuple):
+    figures: dict[str, float]  # named as the mission's metrics, and `time_s`
+    columns: dict[str, Array]  # the flight, named as the mission's trajectory columns
+
+
+def exists(scenario: Scenario) -> bool:
+    return isinstance(scenario, OwnScenario) and bool(
+        importlib.util.find_spec(f"{__name__}.{scenario.kind}")
+    )
+
+
+def solver(scenario: Scenario) -> Any:
+    """Has `nominal()`, `of_episode(seed)`, and `gaps(flown...)`."""
+    if not exists(scenario):
+        raise InputError(f"There is no optimum for the mission '{scenario.kind}'.")
+    import_extra("casadi", "optimal", "Finding the optimum")
+    return importlib.import_module(f"{__name__}.{scenario.kind}").Solver(scenario)

@@ -1,0 +1,77 @@
+import json
+
+import numpy as np
+import pytest
+from vehicles import moon_vehicle
+
+import perilune
+from perilune import optimal
+from perilune.experiment.config import configure
+
+pytest.importorskip("casadi", reason="the optimal extra is not installed")
+
+FULL_THROTTLE = {
+    "dry_mass_kg": 20e3,
+    "propellant_kg": 280e3,
+    "thrust_n": 5e6,
+    "exhaust_speed_m_s": 2000,
+}
+
+
+@pytest.mark.parametrize(
+    ("mission", "settings", "known"),
+    [
+        ("apollo-ascent", {}, {"propellant_kg": 2193.45, "time_s": 427.16}),
+        ("rocket", {}, {"propellant_kg": 243_038}),
+        ("rocket", {"vehicle.stages": [FULL_THROTTLE]}, {"propellant_kg": 244_135}),
+    ],
+)
+def test_the_known_optima_are_found(mission, settings, known):
+    found = perilune.optimum(mission, settings=settings)
+    assert {name: found[name] for name in known} == pytest.approx(known, rel=5e-4)
+
+
+def test_the_command_solves_a_users_file(cli):
+    found = json.loads(cli("optimal", moon_vehicle(), "--json")[1])
+    assert found["propellant_kg"] == pytest.approx(2158.7, rel=5e-4)
+    assert found["delta_v_m_s"] == pytest.approx(
+        310 * 9.80665 * np.log(4800 / (4800 - found["propellant_kg"]))
+    )
+
+
+def test_the_two_stage_optimum_rides_its_limit_and_beats_the_pilot():
+    best = optimal.solver(configure("two-stage", {}).scenario).nominal()
+    flown = perilune.evaluate(
+        "two-stage", pilot="zem-zev", episodes=1, nominal=True
+    ).success_metrics
+    assert best.columns["dynamic_pressure_pa"].max() == pytest.approx(35_000, rel=1e-3)
+    assert 0.9 * flown["delta_v_m_s"] < best.figures["delta_v_m_s"] < flown["delta_v_m_s"]
+
+
+def test_the_interpolated_gap_is_that_to_each_flights_own_optimum():
+    solver = optimal.solver(configure("rocket", {}).scenario)
+    for seed in range(3):
+        verdict = perilune.evaluate("rocket", pilot="zem-zev", episodes=1, seed=seed, optimum=True)
+        exact = (
+            verdict.metrics["propellant_kg"] / solver.of_episode(seed).figures["propellant_kg"] - 1
+        )
+        assert verdict.optimum_gap == pytest.approx(exact, abs=1e-4) and exact > 0
+
+
+def test_too_little_propellant_for_the_best_flight_is_said_plainly():
+    with pytest.raises(
+        perilune.PeriluneError, match=r"needs [\d,]+ kg of propellant, and it holds 1,930"
+    ):
+        perilune.optimum(moon_vehicle(propellant_kg=1930))
+
+
+def test_a_search_that_does_not_converge_says_so(monkeypatch, cli):
+    from perilune.optimal import ascent
+
+    monkeypatch.setitem(ascent.IPOPT, "max_iter", 2)
+    status, out, err = cli("optimal", "apollo-ascent")
+    assert (status, out) == (1, "") and "did not converge: maximum iterations exceeded" in err
+
+
+def test_a_mission_without_an_optimum_is_refused(cli):
+    assert "no optimum for the mission 'lander'" in cli("optimal", "lander")[2]
