@@ -24,7 +24,6 @@ SCRATCH = Path(_scratch.name)
 
 class Timed(NamedTuple):
     seconds: float
-    megabytes: float
     output: str
 
 
@@ -32,14 +31,19 @@ def timed(*arguments, **environment):
     """Runs Python with these arguments, start-up and exit included."""
     started = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return Timed(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment, check=True
+    )
+    return Timed(time.perf_counter() - started, done.stdout)
+
+
+def peak_megabytes(*arguments):
+    """Measured from a small process, since a child's peak starts at its parent's size."""
+    program = (
+        "import resource, subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    return float(timed("-c", program, *arguments).output.split()[-1])
 
 
 def train(mission, seed, *options, **environment):

@@ -93,11 +93,10 @@ def scores():
                 f"{mean(successes):.1%} / {min(successes):.1%}",
                 f"{mean(v.return_mean for v in ours):.1f}",
                 duration(median(one.seconds for one in took)),
-                f"{max(one.megabytes for one in took):.0f} MB",
             )
         )
     header = ["Mission", "Box2D score of each seed", "Mean / worst", "Success, mean / worst"]
-    table([*header, "Mean in ours", "Median time", "Peak memory"], rows)
+    table([*header, "Mean in ours", "Median time"], rows)
 
 
 def heuristic_returns(job):
@@ -127,12 +126,16 @@ def start_up():
 
     empty = {name: str(harness.SCRATCH / name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
     cold, warm = (train("lander", 0, **empty)[1].seconds for _ in range(2))
+    megabytes = harness.peak_megabytes(
+        "-m", "perilune", "train", "lander", "--out", harness.SCRATCH / "m"
+    )
     rows = [
         ("`import jax`", f"{best_s('-c', 'import jax'):.2f} s"),
         ("`perilune --help`", f"{best_s('-m', 'perilune', '--help'):.2f} s"),
         ("What cold caches add to `perilune train lander`", duration(cold - warm)),
+        ("Its peak memory, with warm caches", f"{megabytes:.0f} MB"),
     ]
-    table(["Start-up", "Time"], rows)
+    table(["Start-up", "Cost"], rows)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from gymnasium import spaces
 
-from perilune.core.errors import InputError
+from perilune.core.errors import InputError, PeriluneError
+from perilune.core.notices import log
 from perilune.experiment.runtime import tune_jax
 
 if TYPE_CHECKING:
@@ -144,10 +145,13 @@ def evaluate(
         batch = scenario.simulator(episodes, resets=False)
     with contextlib.closing(batch):
         flown = fly(batch, act, episodes, seed)
-    if solver and flown.succeeded.any():
-        return dataclasses.replace(
-            flown.verdict, **solver.gaps(seed, flown.succeeded, flown.metrics)
-        )
+    try:
+        if solver and flown.succeeded.any():
+            return dataclasses.replace(
+                flown.verdict, **solver.gaps(seed, flown.succeeded, flown.metrics)
+            )
+    except PeriluneError as error:  # the scores stand without it
+        log.warning("There is no gap to give. %s", error)
     return flown.verdict
 
 

@@ -15,7 +15,7 @@ from perilune.learners.grid import cell_of
 BUDGETS = {
     "ppo": {"steps": 25_000, "slots": 8, "horizon": 32, "minibatch": 128, "width": 16},
     "actor-critic": {
-        "steps": 5000,
+        "steps": 8000,
         "learning_rate": 3e-3,
         "replay": 500,
         "return_steps": 1,

@@ -60,7 +60,7 @@ def test_the_interpolated_gap_is_that_to_each_flights_own_optimum():
 
 def test_too_little_propellant_for_the_best_flight_is_said_plainly():
     with pytest.raises(
-        perilune.PeriluneError, match=r"needs [\d,]+ kg of propellant, and it holds 1,930"
+        perilune.PeriluneError, match=r"holds 1,930 kg of propellant, .* burn 1,9\d\d kg"
     ):
         perilune.optimum(moon_vehicle(propellant_kg=1930))
 
@@ -75,3 +75,20 @@ def test_a_search_that_does_not_converge_says_so(monkeypatch, cli):
 
 def test_a_mission_without_an_optimum_is_refused(cli):
     assert "no optimum for the mission 'lander'" in cli("optimal", "lander")[2]
+
+
+def test_a_stage_that_is_not_needed_is_not_burnt():
+    lower = {"dry_mass_kg": 1400, "propellant_kg": 2400, "thrust_n": 16_000, "isp_s": 310}
+    spare = lower | {"dry_mass_kg": 500, "propellant_kg": 500}
+    found = perilune.optimum(moon_vehicle(), settings={"vehicle.stages": [lower, spare]})
+    assert found["propellant_kg"] == pytest.approx(2158.7, rel=5e-4)
+
+
+def test_a_coast_saves_propellant_and_keeps_to_the_deadline():
+    vehicle = moon_vehicle(isp_s="310\nmin_throttle = 0", altitude_m=100_000)
+    found = perilune.optimum(vehicle, settings={"flight.deadline_s": 1200})
+    assert found["time_s"] == pytest.approx(1200, rel=1e-4)
+    assert (
+        found["propellant_kg"]
+        < perilune.optimum(moon_vehicle(altitude_m=100_000))["propellant_kg"] - 50
+    )

@@ -63,7 +63,7 @@ def _number(value: float) -> str:
 
 
 def figures(values: dict[str, float]) -> str:
-    return _table([(name, f"{value:.2f}") for name, value in values.items()])
+    return _table([(name, f"{value:.7g}") for name, value in values.items()])
 
 
 def verdict(verdict: Verdict) -> str:

@@ -21,7 +21,7 @@ def exists(scenario: Scenario) -> bool:
 
 
 def solver(scenario: Scenario) -> Any:
-    """Has `nominal()`, `of_episode(seed)`, and `gaps(flown...)`."""
+    """A `Solver`, as in `optimal.rocket`."""
     if not exists(scenario):
         raise InputError(f"There is no optimum for the mission '{scenario.kind}'.")
     import_extra("casadi", "optimal", "Finding the optimum")

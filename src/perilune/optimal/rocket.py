@@ -1,11 +1,17 @@
 """The optimum of a rocket's ascent, for its nominal vehicle or for each episode's draws."""
 
+import contextlib
+import functools
+
 import numpy as np
 
+from perilune.core.errors import PeriluneError
 from perilune.core.records import Array
+from perilune.missions.rocket.packing import Draws, standing
+from perilune.missions.rocket.vehicle import stage_delta_v_m_s
 from perilune.missions.scenario import OwnScenario
 from perilune.optimal import Optimum
-from perilune.optimal.ascent import Ascent, Draws
+from perilune.optimal.ascent import Ascent
 
 GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 
@@ -13,16 +19,38 @@ GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 class Solver:
     def __init__(self, scenario: OwnScenario) -> None:
         self.scenario, params = scenario, scenario.mission.values
-        self.ascent = Ascent(scenario.settings, params)  # type: ignore[arg-type]
-        self.middle = Draws(1.0, 1.0, params.goal_altitude_m, params.azimuth_rad)
+        self.planet = scenario.settings.planet  # type: ignore[attr-defined]
+        self.middle = Draws.nominal(params)
         spreads = params.spreads
         azimuth_rad = (
             spreads.azimuth_rad if params.planet_spin_rad_s else 0.0
         )  # else it is no matter
         self.spreads = Draws(spreads.thrust, spreads.dry_mass, spreads.goal_altitude_m, azimuth_rad)
 
+    @functools.cached_property
+    def ascent(self) -> Ascent:
+        """On the fewest stages that reach the goal, since the engine is cut as soon as one does."""
+        params = self.scenario.mission.values
+        pad = standing(params, self.middle)
+        for stages in range(1, params.stage_count):
+            if (
+                sum(stage_delta_v_m_s(pad, params, index) for index in range(stages))
+                > pad.outlook.ahead_m_s
+            ):
+                ascent = Ascent(self.planet, params, stages)
+                with contextlib.suppress(PeriluneError):
+                    if ascent.solve(self.middle).figures["propellant_kg"] <= ascent.held_kg:
+                        return ascent
+        return Ascent(self.planet, params, params.stage_count)
+
     def nominal(self) -> Optimum:
-        return self.ascent.solve(self.middle)
+        best, held_kg = self.ascent.solve(self.middle), self.ascent.held_kg
+        if best.figures["propellant_kg"] > held_kg:
+            raise PeriluneError(
+                f"The vehicle cannot reach the goal: it holds {held_kg:,.0f} kg of propellant, and "
+                f"even the best flight would burn {best.figures['propellant_kg']:,.0f} kg."
+            )
+        return best
 
     def of_episode(self, seed: int) -> Optimum:
         return self.ascent.solve(Draws(*self._draws(seed, 1)[0]))
@@ -33,7 +61,7 @@ class Solver:
         Each optimum is interpolated: along each drawn quantity, through a few solved flights.
         """
         draws = self._draws(seed, len(succeeded))[succeeded]
-        nominal = self.nominal().figures
+        nominal = self.ascent.solve(self.middle).figures
         optima = {name: np.full(len(draws), nominal[name]) for name in GAPS.values()}
         for axis, spread in enumerate(self.spreads):
             if not spread:

@@ -54,7 +54,7 @@ def test_the_engine_is_cut_at_exactly_the_goals_energy(preset):
 
 
 def test_a_coast_closes_its_kepler_orbit():
-    mu, axis_m, low_m = 9.81 * 932e3**2, 1.2e6, 1.0e6
+    mu, axis_m, low_m = 9.81 * 932e3**2, 1.3e6, 1.15e6
     period_s = 2 * np.pi * np.sqrt(axis_m**3 / mu)
     changes = {
         "goal.altitude_m": 400e3,

@@ -125,6 +125,10 @@ def test_a_users_vehicle_trains_with_no_tuning():
     [
         ({"thrust_n": 7000}, "cannot lift off: its thrust is 6,860 N and its weight 7,829 N"),
         ({"propellant_kg": 1500}, r"lacks the Δv: it has 1,464 m/s.*needs more than 1,7\d\d m/s"),
+        ({"altitude_m": 20}, "goal.altitude_m = 20"),
+        ({"altitude_m": "2e4\nspeed_m_s = 1.68"}, "a circle needs 1,670"),
+        ({"altitude_m": "2e4\n[flight]\ndeadline_s = 100"}, r"the engines need about 4\d\d s"),
+        ({"isp_s": "310\nignition_delay_s = 3"}, "not to the first"),
         ({"dry_kg": -1}, r"vehicle.stages\[1\].dry_mass_kg = -1"),
         ({"isp_s": "310\nmass_flow_kg_s = 5"}, "give one of isp_s"),
         ({"isp_s": "310\nthrust = 5"}, "Did you mean 'thrust_n'"),

@@ -1,9 +1,11 @@
 """The rocket's settings: a vehicle file."""
 
 import itertools
+import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import Field, field_validator, model_validator
 
 from perilune.core.settings import Settings
 from perilune.missions.rocket.planets import Planet
@@ -61,10 +63,25 @@ class Vehicle(Settings):
     max_dynamic_pressure_pa: Positive | None = None
     stages: list[Stage] = Field(min_length=1, max_length=MAX_STAGES)  # the first to fire first
 
+    @field_validator("drag", mode="before")
+    @classmethod
+    def _is_a_table(cls, drag: Any) -> Any:
+        if isinstance(drag, list) and any(np.shape(row) != (2,) for row in drag):
+            raise ValueError("give one number, or pairs such as [[0, 0.3], [1.1, 0.6]].")
+        return drag
+
     @model_validator(mode="after")
-    def _is_steerable(self) -> Self:
+    def _is_possible(self) -> Self:
         if self.gimbal_deg == 0 and not self.thruster_turn_deg_s2:
             raise ValueError("it cannot steer. Give gimbal_deg or thruster_turn_deg_s2.")
+        if self.stages[0].ignition_delay_s:
+            raise ValueError(
+                "ignition_delay_s belongs to the stage that waits, so not to the first."
+            )
+        if abs(self.pressure_centre_m) > self.length_m / 2:
+            raise ValueError(
+                "pressure_centre_m, measured from the middle, lies outside the vehicle."
+            )
         if any(a[0] == b[0] for a, b in itertools.pairwise(self.drag_table)):
             raise ValueError("drag gives one Mach number twice.")
         return self
@@ -81,7 +98,7 @@ class Launch(Settings):
 
 class Goal(Settings):
     kind: Literal["orbit"] = "orbit"
-    altitude_m: Positive
+    altitude_m: float = Field(ge=1000, le=1e9)
     speed_m_s: Positive | None = None  # horizontal; that of a circle unless given
     vertical_speed_m_s: float = Field(0.0, ge=-1000, le=1000)
 
@@ -119,6 +136,11 @@ class MissionSettings(Settings):
     def _is_consistent(self) -> Self:
         if self.dispersions.goal_altitude_m >= self.goal.altitude_m:
             raise ValueError("dispersions.goal_altitude_m must be less than goal.altitude_m.")
+        circle_m_s = math.sqrt(self.planet.mu / (self.planet.radius_m + self.goal.altitude_m))
+        if not 0.7 <= (self.goal.speed_m_s or circle_m_s) / circle_m_s <= 1.41:
+            raise ValueError(
+                f"goal.speed_m_s is far from that of any orbit there; a circle needs {circle_m_s:,.0f}."
+            )
         if self.flight.observation == "basic" and not self.flight.planar:
             raise ValueError('flight.observation = "basic" shows only a planar flight.')
         return self

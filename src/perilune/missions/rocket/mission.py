@@ -15,7 +15,7 @@ def build(settings: MissionSettings) -> Mission:
     params = packed.view(np.recarray)[0]
     seen, hidden = senses.sizes(params)
     limit = 1.0 if params.basic_senses else senses.LIMIT
-    actions = ("pitch",) if params.planar else ("pitch", "yaw", "roll")
+    actions: tuple[str, ...] = ("pitch",) if params.planar else ("pitch", "yaw", "roll")
     actions += ("throttle",) * int(params.throttles)
     charted = ("altitude_m", "horizontal_speed_m_s", "vertical_speed_m_s", "pitch_deg")
     return Mission(

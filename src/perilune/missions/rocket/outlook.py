@@ -33,7 +33,7 @@ def burn_for(state: State, params: Params, delta_v_m_s: float) -> tuple[float, f
         )
         part_m_s = delta_v_m_s - gained_m_s
         if index + 1 < params.stage_count:
-            part_m_s = min(part_m_s, exhaust_m_s * math.log(full_kg / empty_kg))
+            part_m_s = min(part_m_s, vehicle.stage_delta_v_m_s(state, params, index))
         burn_s = -whole_s * math.expm1(-part_m_s / exhaust_m_s)
         distance_m += (
             gained_m_s * (wait_s + burn_s) + exhaust_m_s * burn_s - (whole_s - burn_s) * part_m_s

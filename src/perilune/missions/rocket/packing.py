@@ -1,7 +1,7 @@
 """From a vehicle file to the simulator's parameters, with the scales that follow from it."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,14 +69,23 @@ def pack(settings: MissionSettings) -> Array:
     return packed
 
 
-def standing(
-    params: Params, thrust: float = 1.0, dry_mass: float = 1.0, altitude_m: float | None = None
-) -> Any:
+class Draws(NamedTuple):
+    """Those of an episode's draws that a point mass feels, named as in `State`."""
+
+    thrust_factor: float
+    dry_mass_factor: float
+    goal_altitude_m: float
+    azimuth_rad: float
+
+    @classmethod
+    def nominal(cls, params: Params) -> "Draws":
+        return cls(1.0, 1.0, params.goal_altitude_m, params.azimuth_rad)
+
+
+def standing(params: Params, draws: Draws) -> Any:
     """The state of a rocket with these draws on its pad."""
     state = State.pack().view(np.recarray)[0]
-    task.prepare(
-        state, params, thrust, dry_mass, altitude_m or params.goal_altitude_m, params.azimuth_rad
-    )
+    task.prepare(state, params, *draws)
     return state
 
 
@@ -106,7 +115,7 @@ def _stage(settings: MissionSettings, index: int) -> Array:
         flow_kg_s=stage.flow_kg_s,
         nozzle_m2=(stage.thrust_n - (stage.sea_level_thrust_n or stage.thrust_n)) / SEA_LEVEL_PA,
         min_throttle=stage.min_throttle,
-        ignition_delay_s=stage.ignition_delay_s if index else 0.0,
+        ignition_delay_s=stage.ignition_delay_s,
         length_m=stage.length_m or craft.length_m,
     )
 
@@ -114,7 +123,7 @@ def _stage(settings: MissionSettings, index: int) -> Array:
 def _scale(params: Params, settings: MissionSettings) -> None:
     craft, flight, first = settings.vehicle, settings.flight, params.stages[0]
     params.decision_s = 1.0  # for the first estimate
-    state = standing(params)
+    state = standing(params, Draws.nominal(params))
     params.ascent_s, params.ascent_m_s = state.outlook.to_go_s, state.outlook.to_go_m_s
     params.decision_s = flight.decision_s or float(f"{params.ascent_s / DECISIONS:.2g}")
     params.deadline_s = flight.deadline_s or DEADLINE_ASCENTS * params.ascent_s
@@ -137,7 +146,9 @@ def _refuse_the_hopeless(params: Params) -> None:
     """Judged on the worst draws, against bounds that no flight can beat."""
     spreads, first = params.spreads, params.stages[0]
     altitude_m = params.goal_altitude_m + spreads.goal_altitude_m
-    state = standing(params, 1 - spreads.thrust, 1 + spreads.dry_mass, altitude_m)
+    state = standing(
+        params, Draws(1 - spreads.thrust, 1 + spreads.dry_mass, altitude_m, params.azimuth_rad)
+    )
     worst = " with the worst of its dispersions" if spreads.thrust or spreads.dry_mass else ""
 
     ambient_pa = pressure_pa(*vehicle.air_at(params, 0.0)) if params.has_air else 0.0
@@ -161,6 +172,10 @@ def _refuse_the_hopeless(params: Params) -> None:
     )
     if params.stages[params.stage_count - 1]["min_throttle"] > 0:
         needs_m_s = max(needs_m_s, math.hypot(state.outlook.ahead_m_s, state.outlook.climb_m_s))
+    if params.deadline_s < 0.9 * params.ascent_s and has_m_s >= needs_m_s:
+        raise InputError(
+            f"flight.deadline_s is {params.deadline_s:g}, and the engines need about {params.ascent_s:.0f} s."
+        )
     if has_m_s < needs_m_s:
         raise InputError(
             f"the vehicle lacks the Δv: it has {has_m_s:,.0f} m/s{worst}, "

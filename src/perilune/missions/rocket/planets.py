@@ -40,7 +40,8 @@ class Planet(Settings):
         if not isinstance(given, dict):
             return given
         name = str(given.get("name", "custom")).strip().lower()
-        if name not in KNOWN and "radius_m" not in given:
+        gravity_keys = {"mu_m3_s2", "surface_gravity_m_s2"} & given.keys()
+        if name not in KNOWN and not ("radius_m" in given and gravity_keys):
             raise ValueError(f"name one of {', '.join(KNOWN)}, or give radius_m and mu_m3_s2.")
         known = dict(KNOWN.get(name, {}))
         if "surface_gravity_m_s2" in given:
@@ -53,6 +54,12 @@ class Planet(Settings):
             raise ValueError("give one of mu_m3_s2 and surface_gravity_m_s2.")
         if self.rotates and not self.spin_rad_s:
             raise ValueError("a planet that rotates needs spin_rad_s.")
+        if not self.rotates and self.spin_rad_s != self._usual("spin_rad_s"):
+            raise ValueError("spin_rad_s does nothing unless rotates = true.")
+        if not 1e-3 <= (gravity_m_s2 := self.mu / self.radius_m**2) <= 1000:
+            raise ValueError(
+                f"its surface gravity would be {gravity_m_s2:.3g} m/s². Are its units m and s?"
+            )
         unused = {"density_kg_m3", "scale_height_m"} & self.model_fields_set
         changed = [key for key in sorted(unused) if getattr(self, key) != self._usual(key)]
         if changed and self.atmosphere != "exponential":

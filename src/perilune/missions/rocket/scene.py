@@ -109,7 +109,7 @@ def _close_up(state: State, params: Params) -> list[Shape]:
 
     lines = [
         f"altitude {seen.altitude_m / 1000:,.1f} km",
-        f"speed {seen.speed_m_s:,.0f} m/s",
+        f"horizontal {seen.speed_m_s:,.0f} m/s",
         f"climb {seen.climb_m_s:,.0f} m/s",
         f"pitch {math.degrees(seen.pitch_rad):.0f}°",
         f"stage {state.stage + 1}, throttle {throttle:.0%}",

@@ -19,17 +19,22 @@ def mass_kg(state: State, params: Params) -> float:
 
 
 @compiled
+def stage_delta_v_m_s(state: State, params: Params, index: int) -> float:
+    """What this stage, or the rest of it, gives by the rocket equation in a vacuum."""
+    stage = params.stages[index]
+    propellant_kg = state.propellant_kg if index == state.stage else stage.propellant_kg
+    return (
+        stage.thrust_n
+        / stage.flow_kg_s
+        * math.log1p(propellant_kg / empty_kg(state, params, index))
+    )
+
+
+@compiled
 def delta_v_left_m_s(state: State, params: Params) -> float:
-    """By the rocket equation, in a vacuum."""
     left_m_s = 0.0
     for index in range(state.stage, params.stage_count):
-        stage = params.stages[index]
-        propellant_kg = state.propellant_kg if index == state.stage else stage.propellant_kg
-        left_m_s += (
-            stage.thrust_n
-            / stage.flow_kg_s
-            * math.log1p(propellant_kg / empty_kg(state, params, index))
-        )
+        left_m_s += stage_delta_v_m_s(state, params, index)
     return left_m_s
 
 
