@@ -85,10 +85,10 @@ def test_a_stage_that_is_not_needed_is_not_burnt():
 
 
 def test_a_coast_saves_propellant_and_keeps_to_the_deadline():
-    vehicle = moon_vehicle(isp_s="310\nmin_throttle = 0", altitude_m=100_000)
+    vehicle = moon_vehicle(isp_s="310\nmin_throttle = 0", altitude_m=80_000)
     found = perilune.optimum(vehicle, settings={"flight.deadline_s": 1200})
     assert found["time_s"] == pytest.approx(1200, rel=1e-4)
     assert (
         found["propellant_kg"]
-        < perilune.optimum(moon_vehicle(altitude_m=100_000))["propellant_kg"] - 50
+        < perilune.optimum(moon_vehicle(altitude_m=80_000))["propellant_kg"] - 50
     )

@@ -139,7 +139,7 @@ class MissionSettings(Settings):
         circle_m_s = math.sqrt(self.planet.mu / (self.planet.radius_m + self.goal.altitude_m))
         if not 0.7 <= (self.goal.speed_m_s or circle_m_s) / circle_m_s <= 1.41:
             raise ValueError(
-                f"goal.speed_m_s is far from that of any orbit there; a circle needs {circle_m_s:,.0f}."
+                f"goal.speed_m_s suits no orbit there; a circle needs {circle_m_s:,.0f}."
             )
         if self.flight.observation == "basic" and not self.flight.planar:
             raise ValueError('flight.observation = "basic" shows only a planar flight.')

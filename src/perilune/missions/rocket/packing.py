@@ -174,7 +174,8 @@ def _refuse_the_hopeless(params: Params) -> None:
         needs_m_s = max(needs_m_s, math.hypot(state.outlook.ahead_m_s, state.outlook.climb_m_s))
     if params.deadline_s < 0.9 * params.ascent_s and has_m_s >= needs_m_s:
         raise InputError(
-            f"flight.deadline_s is {params.deadline_s:g}, and the engines need about {params.ascent_s:.0f} s."
+            f"flight.deadline_s is {params.deadline_s:g}, "
+            f"and the engines need about {params.ascent_s:.0f} s."
         )
     if has_m_s < needs_m_s:
         raise InputError(

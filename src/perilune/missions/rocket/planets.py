@@ -54,7 +54,7 @@ class Planet(Settings):
             raise ValueError("give one of mu_m3_s2 and surface_gravity_m_s2.")
         if self.rotates and not self.spin_rad_s:
             raise ValueError("a planet that rotates needs spin_rad_s.")
-        if not self.rotates and self.spin_rad_s != self._usual("spin_rad_s"):
+        if "rotates" not in self.model_fields_set and self.spin_rad_s != self._usual("spin_rad_s"):
             raise ValueError("spin_rad_s does nothing unless rotates = true.")
         if not 1e-3 <= (gravity_m_s2 := self.mu / self.radius_m**2) <= 1000:
             raise ValueError(
