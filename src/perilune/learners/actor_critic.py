@@ -31,6 +31,8 @@ from perilune.learners.scaling import Moments, Scaler
 ROUND_STEPS = 500  # or to the end of an episode, if the budget counts those
 MAX_BUFFER_VALUES = 500_000_000
 ADAM = optax.scale_by_adam()
+# Otherwise XLA hands the update's tiny operations from thread to thread, which is slower.
+IN_SEQUENCE = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 
 class State(NamedTuple):
@@ -65,7 +67,7 @@ class ActorCritic:
         critic = new_network(rng, [sizes.inputs, *settings.widths, 1], 0.1)
         self._first_weights, self._unpack = ravel_pytree((actor, critic))
         step = functools.partial(_update, settings, sizes, self._unpack)
-        self._update = jax.jit(step, donate_argnums=0)
+        self._update = jax.jit(step, donate_argnums=0, compiler_options=IN_SEQUENCE)
 
     def start(self) -> State:
         weights, zero = self._first_weights, np.zeros((), int)
@@ -207,7 +209,8 @@ def _update(
         settings.actor_share,
         1.0,
     )
-    direction, adam = ADAM.update(ravel_pytree(gradients)[0], adam)
+    # Left to itself, XLA fuses the joining into Adam's loop, which then does not vectorise.
+    direction, adam = ADAM.update(jax.lax.optimization_barrier(ravel_pytree(gradients)[0]), adam)
     weights -= dials.learning_rate * actor_share * direction
     asked = dials.scaler(rows[-1:, : sizes.inputs].T, jnp)[: sizes.seen]
     return (weights, adam), forward(unpack(weights)[0], asked, jnp, relu)
