@@ -12,18 +12,14 @@ def mirror(box2d, state):
     hull = box2d.lander
     sin, cos = math.sin(hull.angle), math.cos(hull.angle)
     swing_m_s = (body.HULL_CENTRE_M - body.CENTRE_M) * hull.angularVelocity
-    state.x_m, state.y_m = (
-        hull.position.x - body.CENTRE_M * sin,
-        hull.position.y + body.CENTRE_M * cos,
-    )
+    state.x_m = hull.position.x - body.CENTRE_M * sin
+    state.y_m = hull.position.y + body.CENTRE_M * cos
     state.vx_m_s = hull.linearVelocity.x + swing_m_s * cos
     state.vy_m_s = hull.linearVelocity.y + swing_m_s * sin
-    state.angle_rad, state.spin_rad_s, state.sin, state.cos = (
-        hull.angle,
-        hull.angularVelocity,
-        sin,
-        cos,
-    )
+    state.angle_rad = hull.angle
+    state.spin_rad_s = hull.angularVelocity
+    state.sin = sin
+    state.cos = cos
     state.wind_phase = getattr(box2d, "wind_idx", 0)
     state.turbulence_phase = getattr(box2d, "torque_idx", 0)
 

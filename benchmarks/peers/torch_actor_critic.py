@@ -56,10 +56,8 @@ def steps_per_s(threads, steps=2000):
             logs = actor(seen).log_softmax(dim=0)
         action = int(torch.multinomial(logs.exp(), 1))
         later, reward, terminated, truncated, _ = env.step(action)
-        later, rest = (
-            torch.from_numpy(later),
-            [action, logs[action], reward, settings.discount * (not terminated)],
-        )
+        later = torch.from_numpy(later)
+        rest = [action, logs[action], reward, settings.discount * (not terminated)]
         buffer[step % len(buffer)] = torch.cat([seen, later, torch.tensor(rest)])
         adam.zero_grad()
         loss(

@@ -19,6 +19,7 @@ from jax.flatten_util import ravel_pytree
 from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator
+from perilune.learners.base import Figures
 from perilune.learners.collector import Interface
 from perilune.learners.config import ActorCriticSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
@@ -75,23 +76,14 @@ class ActorCritic:
         moments = Moments.empty(self.interface.inputs), Moments.empty(1)
         return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
 
-    def advance(
-        self, state: State, index: int, progress: float
-    ) -> tuple[State, int, dict[str, float]]:
-        settings, sizes, rng = (
-            self.settings,
-            self.interface,
-            np.random.default_rng([self.seed, index + 1]),
-        )
+    def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
+        settings = self.settings
+        sizes = self.interface
+        rng = np.random.default_rng([self.seed, index + 1])
         noise = draw_noise(rng, sizes.discrete, settings.noise, (ROUND_STEPS, sizes.outputs, 1))
         shares = rng.random((ROUND_STEPS, settings.batch + 1))
         shares[:, 0] = 0.0  # the newest transition is always in the batch
-        buffer = ReplayBuffer(
-            state.buffer.copy(),
-            int(state.added),
-            sizes.inputs,
-            sizes.outputs,
-        )
+        buffer = ReplayBuffer(state.buffer.copy(), int(state.added), sizes.inputs, sizes.outputs)
         dials = jax.device_put(self._dials(state, progress))
         trainee = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
 
@@ -134,21 +126,16 @@ class ActorCritic:
         return state, len(met), figures
 
     def _dials(self, state: State, progress: float) -> Dials:
-        settings = self.settings
-        pace = cosine(progress)
-        rate = (
-            settings.final_learning_rate
-            + (settings.learning_rate - settings.final_learning_rate) * pace
-        )
+        first, last = self.settings.learning_rate, self.settings.final_learning_rate
+        rate = last + (first - last) * cosine(progress)
         typical = math.sqrt(state.returns.variance.item() + state.returns.mean.item() ** 2)
         return Dials(state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate))
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
         dials, critic = self._dials(state, 0.0), self._unpack(state.weights)[1]
-        return np.asarray(_value(self.settings, critic, dials.scaler(inputs)) / dials.reward_gain)[
-            0
-        ]
+        scaled = _value(self.settings, critic, dials.scaler(inputs))
+        return np.asarray(scaled[0] / dials.reward_gain)
 
     def policy(self, state: State) -> NetworkPolicy:
         both = self.simulator.observation_space, self.simulator.action_space
@@ -187,16 +174,13 @@ def _update(
 
         outputs = forward(actor, inputs[: sizes.seen], jnp, relu)
         logs, entropy = log_probability(outputs, taken, sizes.discrete, settings.noise)
-        ratio, advantage = jax.lax.stop_gradient(
-            (jnp.exp(jnp.minimum(logs - old_logs, 5.0)), error)
-        )
+        ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, 5.0)))
+        advantage, most = jax.lax.stop_gradient(error), 1 + settings.clip
         if settings.normalise:
             advantage /= jnp.sqrt(jnp.square(advantage).mean()) + 1e-8
         # As in PPO, an action is pushed no further once it has moved `clip` from how it was taken.
-        within = jnp.where(
-            advantage > 0, ratio < 1 + settings.clip, ratio > 1 / (1 + settings.clip)
-        )
-        actor_loss = -jnp.minimum(ratio, 1 + settings.clip) * within * advantage * logs
+        within = jnp.where(advantage > 0, ratio < most, ratio > 1 / most)
+        actor_loss = -jnp.minimum(ratio, most) * within * advantage * logs
         if not sizes.discrete:  # past its bounds an action has no gradient to bring it back
             actor_loss += jnp.square(relu(jnp.abs(outputs) - 1, jnp)).sum(axis=0)
         critic_loss = jnp.minimum(ratio, 1.0) * jnp.square(error)
@@ -204,11 +188,8 @@ def _update(
 
     weights, adam = trainee
     gradients = jax.grad(loss)(unpack(weights))
-    actor_share = jnp.where(
-        jnp.arange(len(weights)) < sum(x.size for x in jax.tree.leaves(gradients[0])),
-        settings.actor_share,
-        1.0,
-    )
+    actor_size = sum(part.size for part in jax.tree.leaves(gradients[0]))
+    actor_share = jnp.where(jnp.arange(len(weights)) < actor_size, settings.actor_share, 1.0)
     # Left to itself, XLA fuses the joining into Adam's loop, which then does not vectorise.
     direction, adam = ADAM.update(jax.lax.optimization_barrier(ravel_pytree(gradients)[0]), adam)
     weights -= dials.learning_rate * actor_share * direction

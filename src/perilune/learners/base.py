@@ -8,6 +8,8 @@ from perilune.core.settings import Settings
 from perilune.core.simulator import MAX_SLOTS, Simulator
 from perilune.learners.policy import Policy
 
+Figures = dict[str, float]  # about a round, for the log
+
 
 class LearnerSettings(Settings):
     """The `[learner]` table's keys that all learners share."""
@@ -37,10 +39,10 @@ class Learner(Protocol):
 
     def start(self) -> Any: ...
 
-    def advance(self, state: Any, index: int, progress: float) -> tuple[Any, int, dict[str, float]]:
+    def advance(self, state: Any, index: int, progress: float) -> tuple[Any, int, Figures]:
         """Do round `index`, with `progress` of the budget spent, from 0 to 1.
 
-        Returns the new state, the number of decisions taken, and figures for the log.
+        Returns the new state, the number of decisions taken, and its figures.
         """
 
     def policy(self, state: Any) -> Policy: ...

@@ -53,9 +53,16 @@ class QTableSettings(LearnerSettings):
 
 Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 CLASSIC = {
-    **{"replay": 1, "batch": 1, "return_steps": 1, "normalise": False, "entropy": 0.0},
-    **{"widths": (512, 256), "learning_rate": 5e-4, "final_learning_rate": 5e-4},
-    **{"actor_share": 1.0, "discount": 0.9},
+    "widths": (512, 256),
+    "learning_rate": 5e-4,
+    "final_learning_rate": 5e-4,
+    "actor_share": 1.0,
+    "discount": 0.9,
+    "replay": 1,
+    "batch": 1,
+    "return_steps": 1,
+    "entropy": 0.0,
+    "normalise": False,
 }
 
 
@@ -100,8 +107,12 @@ LEARNERS = {
         "Proximal policy optimisation, for discrete and continuous actions.",
         PPOSettings,
         {"steps": 6_000_000},
-        {"steps": 300_000, "slots": 16, "horizon": 64, "minibatch": 256, "epochs": 6, "width": 64}
-        | {
+        {
+            "steps": 300_000,
+            "slots": 16,
+            "minibatch": 256,
+            "epochs": 6,
+            "width": 64,
             "discount": 0.99,
             "learning_rate": 0.01,
             "critic_learning_rate": 0.01,

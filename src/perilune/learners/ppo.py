@@ -15,6 +15,7 @@ import numpy as np
 
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator
+from perilune.learners.base import Figures
 from perilune.learners.collector import Interface, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
@@ -48,6 +49,30 @@ class Batch(NamedTuple):
     returns: Any
 
 
+class Dials(NamedTuple):
+    """The settings as they stand in one round."""
+
+    discount: float
+    gae_lambda: float
+    clip: float
+    noise: float
+    entropy: float
+    actor_rate: float
+    critic_rate: float
+
+    @classmethod
+    def at(cls, progress: float, settings: PPOSettings) -> "Dials":
+        return cls(
+            settings.discount,
+            settings.gae_lambda,
+            settings.clip,
+            noise=settings.noise * (settings.final_noise / settings.noise) ** progress,
+            entropy=(1 - progress) * settings.entropy,
+            actor_rate=cosine(progress) * settings.learning_rate,
+            critic_rate=cosine(progress) * settings.critic_learning_rate,
+        )
+
+
 class PPO:
     def __init__(self, settings: PPOSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
@@ -55,72 +80,52 @@ class PPO:
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
 
     def start(self) -> State:
-        settings, rng = self.settings, np.random.default_rng(self.seed)
-        inputs = self.interface.inputs
-        actor = new_network(
-            rng,
-            [self.interface.seen, *[settings.width] * settings.depth, self.interface.outputs],
-            0.01,
-        )
-        critic = new_network(rng, [inputs, *[settings.critic_width] * settings.depth, 1], 0.01)
-        return State(
-            Trainee.new(actor), Trainee.new(critic), Moments.empty(inputs), Moments.empty(1)
-        )
+        settings, sizes, rng = self.settings, self.interface, np.random.default_rng(self.seed)
+        actor_sizes = [sizes.seen, *[settings.width] * settings.depth, sizes.outputs]
+        critic_sizes = [sizes.inputs, *[settings.critic_width] * settings.depth, 1]
+        actor = Trainee.new(new_network(rng, actor_sizes, 0.01))
+        critic = Trainee.new(new_network(rng, critic_sizes, 0.01))
+        return State(actor, critic, Moments.empty(sizes.inputs), Moments.empty(1))
 
-    def advance(
-        self, state: State, index: int, progress: float
-    ) -> tuple[State, int, dict[str, float]]:
-        settings, rng = self.settings, np.random.default_rng([self.seed, index + 1])
+    def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
+        settings, sizes, dials = self.settings, self.interface, Dials.at(progress, self.settings)
+        rng = np.random.default_rng([self.seed, index + 1])
         steps = settings.horizon * settings.slots
-        std = settings.noise * (settings.final_noise / settings.noise) ** progress
-        pace = cosine(progress)
 
-        noise = draw_noise(
-            rng,
-            self.interface.discrete,
-            std,
-            (self.interface.outputs, settings.horizon, settings.slots),
+        shape = (sizes.outputs, settings.horizon, settings.slots)
+        noise = draw_noise(rng, sizes.discrete, dials.noise, shape)
+        rollout = collect(
+            sizes, state.inputs.scaler(sizes.seen), to_numpy(state.actor.network), noise
         )
-        actor = to_numpy(state.actor.network)
-        rollout = collect(self.interface, state.inputs.scaler(self.interface.seen), actor, noise)
-        inputs = state.inputs
         if progress < SCALING_SHARE:
-            met = rollout.inputs.reshape(len(rollout.inputs), -1)
-            inputs = inputs.including(met[:, :: steps // SCALING_SAMPLES | 1])
-        scaler, value_scaler = inputs.scaler(), state.returns.scaler()
-
-        critic = state.fitted_critic()
+            met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
+            state = state._replace(inputs=state.inputs.including(met))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
-            left = self.values(state._replace(inputs=inputs), rollout.truncated_inputs)
+            left = self.values(state, rollout.truncated_inputs)
             rollout.rewards[rollout.truncated] += settings.discount * left
 
         minibatches = max(1, round(steps / settings.minibatch))
         order = rng.permutation(steps)[: steps - steps % minibatches].reshape(minibatches, -1)
+        critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
+        networks = state.actor.network, critic.network
         batch, value_error = _prepare(
-            *(state.actor.network, critic.network, scaler, value_scaler, rollout[:4], order),
-            *(settings.discount, settings.gae_lambda, std, self.interface.discrete),
+            *networks, *scalers, rollout[:4], order, dials, sizes.discrete
         )
         returns = state.returns.including(np.asarray(batch.returns)[0])
         if settings.return_memory:  # the scale follows the returns as they close in
             most = settings.return_memory * order.shape[1]
             returns = returns._replace(total=np.minimum(returns.total, most))
-            critic = _rescaled(critic, value_scaler, returns.scaler())
+            critic = _rescaled(critic, state.returns.scaler(), returns.scaler())
 
         fitting_critic = self._critic_thread.submit(
-            _fit_critic,
-            critic,
-            batch,
-            returns.scaler(),
-            pace * settings.critic_learning_rate,
-            settings.epochs,
+            _fit_critic, critic, batch, returns.scaler(), dials, settings.epochs
         )
-        fitted_actor, (divergence, entropy) = _fit_actor(
-            *(state.actor, batch, pace * settings.learning_rate, settings.clip),
-            *((1 - progress) * settings.entropy, std, self.interface.discrete, settings.epochs),
+        actor, (kl, entropy) = _fit_actor(
+            state.actor, batch, dials, sizes.discrete, settings.epochs
         )
-        figures = {"value_error": float(value_error), "kl": float(divergence)}
-        figures |= {"entropy": float(entropy)} if self.interface.discrete else {"noise": std}
-        return State(fitted_actor, fitting_critic, inputs, returns), steps, figures
+        figures = {"value_error": float(value_error), "kl": float(kl)}
+        figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": dials.noise}
+        return State(actor, fitting_critic, state.inputs, returns), steps, figures
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
@@ -165,32 +170,24 @@ def _prepare(
     value_scaler: Scaler,
     rollout: tuple[Any, ...],
     order: Any,
-    discount: float,
-    gae_lambda: float,
-    std: float,
+    dials: Dials,
     discrete: bool,
 ) -> tuple[Batch, Any]:
     """Shuffled minibatches, and the share of the returns' variance that the critic missed."""
     inputs, samples, rewards, ended = rollout
     inputs = scaler(inputs.reshape(len(inputs), -1), jnp)
     values = _unscaled(forward(critic, inputs, jnp), value_scaler).reshape(-1, rewards.shape[1])
-    advantage = advantages(rewards, values, ended, discount, gae_lambda).reshape(1, -1)
+    advantage = advantages(rewards, values, ended, dials.discount, dials.gae_lambda).reshape(1, -1)
     returns = advantage + values[:-1].reshape(1, -1)
 
     inputs = inputs[:, : rewards.size]
     taken = as_taken(samples.reshape(len(samples), -1), discrete)
-    logs, _ = log_probability(_act(actor, inputs), taken, discrete, std)
+    logs, _ = log_probability(_act(actor, inputs), taken, discrete, dials.noise)
     centred = advantage - advantage.mean()
     spread = jnp.square(centred).mean()
     whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(spread) + 1e-8), returns)
-    shuffled = Batch(
-        *(
-            part.at[:, order]
-            .get(mode="promise_in_bounds", wrap_negative_indices=False)
-            .swapaxes(0, 1)
-            for part in whole
-        )
-    )
+    unchecked: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+    shuffled = Batch(*(part.at[:, order].get(**unchecked).swapaxes(0, 1) for part in whole))
     return shuffled, spread / (returns.var() + 1e-12)
 
 
@@ -204,12 +201,8 @@ def _fit(
     """Descend on each minibatch in turn, and return what `loss` reported on the last."""
 
     def step(trainee: Trainee, index: Any) -> tuple[Trainee, Any]:
-        minibatch = Batch(
-            *(
-                jax.lax.dynamic_index_in_dim(part, index, 0, False, allow_negative_indices=False)
-                for part in batch
-            )
-        )
+        pick = functools.partial(jax.lax.dynamic_index_in_dim, allow_negative_indices=False)
+        minibatch = Batch(*(pick(part, index, keepdims=False) for part in batch))
         gradients, report = jax.grad(loss, has_aux=True)(trainee.network, minibatch)
         return descend(trainee, gradients, rate), report
 
@@ -218,36 +211,28 @@ def _fit(
 
 
 @functools.partial(jax.jit, static_argnames=("discrete", "epochs"))
-def _fit_actor(
-    actor: Trainee,
-    batch: Batch,
-    rate: float,
-    clip: float,
-    entropy_weight: float,
-    std: float,
-    discrete: bool,
-    epochs: int,
-) -> tuple[Trainee, Any]:
+def _fit_actor(actor: Trainee, batch: Batch, dials: Dials, discrete: bool, epochs: int) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
-        logs, entropy = log_probability(_act(network, part.inputs), part.taken, discrete, std)
+        logs, entropy = log_probability(
+            _act(network, part.inputs), part.taken, discrete, dials.noise
+        )
         log_ratio = jnp.minimum(logs - part.log_probabilities, 10.0)
         ratio = jnp.exp(log_ratio)
-        gain = jnp.minimum(
-            ratio * part.advantages, jnp.clip(ratio, 1 - clip, 1 + clip) * part.advantages
-        )
+        clipped = jnp.clip(ratio, 1 - dials.clip, 1 + dials.clip)
+        gain = jnp.minimum(ratio * part.advantages, clipped * part.advantages)
         report = (ratio - 1 - log_ratio).mean(), entropy.mean()
-        return -gain.mean() - entropy_weight * entropy.mean(), report
+        return -gain.mean() - dials.entropy * entropy.mean(), report
 
-    return _fit(loss, actor, batch, rate, epochs)
+    return _fit(loss, actor, batch, dials.actor_rate, epochs)
 
 
 @functools.partial(jax.jit, static_argnames="epochs")
-def _fit_critic(critic: Trainee, batch: Batch, scaler: Scaler, rate: float, epochs: int) -> Trainee:
+def _fit_critic(critic: Trainee, batch: Batch, scaler: Scaler, dials: Dials, epochs: int) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
         targets = (part.returns - scaler.mean) * scaler.gain
         return jnp.square(forward(network, part.inputs, jnp) - targets).mean(), ()
 
-    return _fit(loss, critic, batch, rate, epochs)[0]
+    return _fit(loss, critic, batch, dials.critic_rate, epochs)[0]
 
 
 LEARNER = PPO

@@ -14,6 +14,7 @@ from perilune.core.errors import InputError
 from perilune.core.random import Stream, integer, uniform
 from perilune.core.records import Array, Record
 from perilune.core.simulator import Simulator, Step
+from perilune.learners.base import Figures
 from perilune.learners.config import QTableSettings
 from perilune.learners.grid import Grid, cell_of
 from perilune.learners.policy import TablePolicy
@@ -91,10 +92,8 @@ def learn(memory: Memory, actions: Array, step: Step) -> None:
             row = memory.rows[cell_of(memory.grid, reached)]
             if row:
                 target += dials.discount * memory.values[row - 1].max()
-        values, action = (
-            memory.values[memory.acting_rows[slot]],
-            int(actions[slot, 0]) - dials.first_action,
-        )
+        values = memory.values[memory.acting_rows[slot]]
+        action = int(actions[slot, 0]) - dials.first_action
         values[action] += dials.learning_rate * (target - values[action])
 
 
@@ -112,9 +111,7 @@ class QTable:
     def start(self) -> State:
         return State(self._grid(), np.zeros(0, np.int64), np.zeros((0, self.actions.n), np.float32))
 
-    def advance(
-        self, state: State, index: int, progress: float
-    ) -> tuple[State, int, dict[str, float]]:
+    def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         settings, slots = self.settings, self.simulator.slots
         if state is not self._indexed:  # the system gives memory only to the pages that are touched
             self._rows = np.zeros(math.prod(state.grid.cells), np.int32)
@@ -129,10 +126,8 @@ class QTable:
             first_action=self.actions.start,
             rows=len(state.cells),
         )
-        cells, values = (
-            np.pad(state.cells, (0, steps * slots)),
-            np.pad(state.values, ((0, steps * slots), (0, 0))),
-        )
+        cells = np.pad(state.cells, (0, steps * slots))
+        values = np.pad(state.values, ((0, steps * slots), (0, 0)))
         memory = Memory(dials, state.grid, cells, values, self._rows, np.zeros(slots, np.int64))
         self.simulator.run_compiled(choose, learn, memory, steps)
 

@@ -44,10 +44,8 @@ class ReplayBuffer:
 
     def credit(self, reward: float, reached: Array, discount: float, still_open: int) -> None:
         """Extend each open return by one step, then close all but the newest `still_open`."""
-        parts, at = (
-            self._parts,
-            np.arange(self.added - self.open_count, self.added) % len(self.rows),
-        )
+        parts = self._parts
+        at = np.arange(self.added - self.open_count, self.added) % len(self.rows)
         parts.returns[0, at] += parts.discounts[0, at] * reward
         parts.discounts[0, at] *= discount
         parts.later_inputs[:, at] = reached

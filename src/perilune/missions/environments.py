@@ -123,10 +123,8 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        built, mode = (
-            _build(preset, mission, options, max_episode_steps),
-            AutoresetMode(autoreset_mode),
-        )
+        built = _build(preset, mission, options, max_episode_steps)
+        mode = AutoresetMode(autoreset_mode)
         self.driver = Driver(built, num_envs, ON_ENDING[mode], threads)
         self.num_envs = num_envs
         self.single_observation_space = built.observation_space

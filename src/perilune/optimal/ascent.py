@@ -74,11 +74,9 @@ class Ascent:
     """A flight on the first `stages` stages. Later solves start from the first one's answer."""
 
     def __init__(self, planet: Planet, params: Params, stages: int) -> None:
-        self.params, self.model, self.phases = (
-            params,
-            PointMass(planet, params),
-            _phases(params, stages),
-        )
+        self.params = params
+        self.model = PointMass(planet, params)
+        self.phases = _phases(params, stages)
         self.held_kg = self.model.burnt_by_kg[stages - 1]
         self.intervals = [phase.intervals for phase in self.phases]
         self.problem: Any = casadi.Opti()
@@ -100,10 +98,8 @@ class Ascent:
         require(states[:, 0] == self.first)
         edges, pressures_pa = itertools.pairwise(np.cumsum([0, *self.intervals])), []
         for index, (phase, (start, stop)) in enumerate(zip(self.phases, edges, strict=True)):
-            controls, step_s = (
-                self.controls[:, start:stop],
-                self.times[index] * params.ascent_s / phase.intervals,
-            )
+            controls = self.controls[:, start:stop]
+            step_s = self.times[index] * params.ascent_s / phase.intervals
             steps = model.stepper(phase.stage, phase.burns).map(phase.intervals)
             ends, dynamic_pa = steps(states[:, start:stop], controls, step_s, self.given)
             pressures_pa.append(dynamic_pa)

@@ -11,8 +11,14 @@ GEOPOTENTIAL_RADIUS_M = 6_356_766.0
 # The US Standard Atmosphere 1976: each layer's geopotential thickness in m, and its lapse in K/m.
 # The standard's layers end at 86 km. Above, where drag no longer matters, we hold the temperature.
 US_1976_LAYERS = (
-    *((11_000, -0.0065), (9000, 0.0), (12_000, 0.001), (15_000, 0.0028)),
-    *((4000, 0.0), (20_000, -0.0028), (13_852, -0.002), (1e7, 0.0)),
+    (11_000, -0.0065),
+    (9000, 0.0),
+    (12_000, 0.001),
+    (15_000, 0.0028),
+    (4000, 0.0),
+    (20_000, -0.0028),
+    (13_852, -0.002),
+    (10_000_000, 0.0),
 )
 
 

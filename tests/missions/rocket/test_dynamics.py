@@ -78,13 +78,11 @@ def reflown(settings, states):
     area_m2 = np.pi * craft.diameter_m**2 / 4
 
     def rates(_, y, held, index, burning):
-        position, velocity, turn, spin, left_kg = (
-            y[:3],
-            y[3:6],
-            Rotation.from_quat(y[6:10]),
-            y[10:13],
-            y[13],
-        )
+        position = y[:3]
+        velocity = y[3:6]
+        turn = Rotation.from_quat(y[6:10])
+        spin = y[10:13]
+        left_kg = y[13]
         stage, length_m = craft.stages[index], craft.stages[index].length_m or craft.length_m
         mass_kg = (
             craft.payload_kg + left_kg + sum(s.propellant_kg for s in craft.stages[index + 1 :])
@@ -139,11 +137,9 @@ def reflown(settings, states):
         return y[13]
 
     empty.terminal = True
-    y, index, lit_s = (
-        np.array([*first.position_m, *first.velocity_m_s, *[0.0] * 7, first.propellant_kg]),
-        0,
-        0.0,
-    )
+    y = np.array([*first.position_m, *first.velocity_m_s, *[0.0] * 7, first.propellant_kg])
+    index = 0
+    lit_s = 0.0
     for before, after in itertools.pairwise(states):
         # The rocket is unstable, so open-loop attitude errors would grow: compare each decision's.
         y[6:10], y[10:13] = np.roll(before.rotor.attitude, -1), before.rotor.spin_rad_s
@@ -174,10 +170,8 @@ def reflown(settings, states):
             time_s, y = solved.t[-1], solved.y[:, -1]
             if solved.status == 1:
                 index += 1
-                y[13], lit_s = (
-                    craft.stages[index].propellant_kg,
-                    time_s + craft.stages[index].ignition_delay_s,
-                )
+                y[13] = craft.stages[index].propellant_kg
+                lit_s = time_s + craft.stages[index].ignition_delay_s
         yield y.copy()
 
 

@@ -22,11 +22,9 @@ def test_the_scripted_pilot_reaches_orbit(preset):
 def earned(throttle, steers=True):
     """The plain and the discounted return of the scripted pilot under another throttle."""
     config = configure("rocket", {"flight.observation": "full", "dispersions.enabled": False})
-    driver, pilot, rewards = (
-        config.scenario.simulator(1, resets=False),
-        config.scenario.pilot("zem-zev"),
-        [],
-    )
+    driver = config.scenario.simulator(1, resets=False)
+    pilot = config.scenario.pilot("zem-zev")
+    rewards = []
     observation, ended = driver.reset(0), False
     while not ended:
         action = pilot(observation) * steers

@@ -49,11 +49,8 @@ def _flow_kg_s(state: State, params: Params) -> float:
 def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motion:
     """The equations of motion, under the controls and the wind that the state holds."""
     stage, attitude = params.stages[state.stage], motion.attitude
-    force_n, torque_n_m, ambient_pa = (
-        Vector(0.0, 0.0, 0.0),
-        read(state.thruster_n_m),
-        0.0,
-    )  # body axes
+    force_n, torque_n_m = Vector(0.0, 0.0, 0.0), read(state.thruster_n_m)  # in body axes
+    ambient_pa = 0.0
     if params.has_air:
         radius_m = norm(motion.position_m)
         density, sound_m_s = vehicle.air_at(params, radius_m - params.radius_m)
@@ -76,10 +73,8 @@ def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motio
         )
         y, z = state.gimbal_y + state.misalignment_y, state.gimbal_z + state.misalignment_z
         push_n = Vector(math.sqrt(1 - y * y - z * z), y, z) * thrust_n
-        force_n, torque_n_m = (
-            force_n + push_n,
-            torque_n_m + cross(X_AXIS * (-stage.length_m / 2), push_n),
-        )
+        force_n = force_n + push_n
+        torque_n_m = torque_n_m + cross(X_AXIS * (-stage.length_m / 2), push_n)
 
     inertia = vehicle.inertia_kg_m2(mass_kg, stage.length_m, params.diameter_m)
     return Motion(
@@ -118,29 +113,23 @@ def motion_of(state: State) -> Motion:
 @compiled
 def _after(state: State, params: Params, time_s: float) -> Motion:
     start = trial = end = motion_of(state)
-    mass_kg, burnt_kg, reached = (
-        vehicle.mass_kg(state, params),
-        _flow_kg_s(state, params) * time_s,
-        0.0,
-    )
+    mass_kg = vehicle.mass_kg(state, params)
+    burnt_kg = _flow_kg_s(state, params) * time_s
+    reached = 0.0
     for reach, weight in RUNGE_KUTTA:
         rate = rates(state, params, trial, mass_kg - reached * burnt_kg)
-        end, trial, reached = (
-            _moved(end, rate, weight * time_s),
-            _moved(start, rate, reach * time_s),
-            reach,
-        )
+        end = _moved(end, rate, weight * time_s)
+        trial = _moved(start, rate, reach * time_s)
+        reached = reach
     return end
 
 
 @compiled
 def _substep_s(state: State, params: Params, left_s: float) -> float:
     """Short enough to be accurate, and ending at an ignition or a burn-out."""
-    stage, mass_kg, flow_kg_s = (
-        params.stages[state.stage],
-        vehicle.mass_kg(state, params),
-        _flow_kg_s(state, params),
-    )
+    stage = params.stages[state.stage]
+    mass_kg = vehicle.mass_kg(state, params)
+    flow_kg_s = _flow_kg_s(state, params)
     swing_n_m = (
         state.dynamic_pa
         * params.area_m2

@@ -27,10 +27,8 @@ def burn_for(state: State, params: Params, delta_v_m_s: float) -> tuple[float, f
         wait_s = state.wait_s if current else stage.ignition_delay_s
         empty_kg = vehicle.empty_kg(state, params, index)
         full_kg = empty_kg + (state.propellant_kg if current else stage.propellant_kg)
-        exhaust_m_s, whole_s = (
-            stage.thrust_n / stage.flow_kg_s,
-            full_kg / (stage.flow_kg_s * state.thrust_factor),
-        )
+        exhaust_m_s = stage.thrust_n / stage.flow_kg_s
+        whole_s = full_kg / (stage.flow_kg_s * state.thrust_factor)
         part_m_s = delta_v_m_s - gained_m_s
         if index + 1 < params.stage_count:
             part_m_s = min(part_m_s, vehicle.stage_delta_v_m_s(state, params, index))
@@ -49,11 +47,9 @@ def look_ahead(state: State, params: Params) -> None:
     out, position_m, velocity_m_s = state.outlook, read(state.position_m), read(state.velocity_m_s)
     up, ahead, side = vehicle.local_axes(position_m)
     radius_m, goal_m = norm(position_m), params.radius_m + state.goal_altitude_m
-    climb_m_s, speed_m_s, drift_m_s = (
-        dot(velocity_m_s, up),
-        dot(velocity_m_s, ahead),
-        dot(velocity_m_s, side),
-    )
+    climb_m_s = dot(velocity_m_s, up)
+    speed_m_s = dot(velocity_m_s, ahead)
+    drift_m_s = dot(velocity_m_s, side)
     per_radius = 2 / (radius_m + goal_m)
     gain_m_s = state.goal_speed_m_s - speed_m_s
     gravity_m_s2 = params.mu_m3_s2 * per_radius**2 - speed_m_s**2 * per_radius

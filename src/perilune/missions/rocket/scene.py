@@ -12,13 +12,11 @@ from perilune.missions.rocket.records import Params, State
 from perilune.missions.rocket.senses import navigate
 
 SPACE, PANEL, GROUND, AIR = (8, 10, 24), (20, 24, 46), (104, 110, 126), (22, 40, 78)
-GOAL, TRACK, FLAME, HULL, TEXT = (
-    (90, 220, 130),
-    (90, 200, 250),
-    (255, 140, 40),
-    (236, 238, 245),
-    (160, 168, 200),
-)
+GOAL = (90, 220, 130)
+TRACK = (90, 200, 250)
+FLAME = (255, 140, 40)
+HULL = (236, 238, 245)
+TEXT = (160, 168, 200)
 WIDTH_PX, HEIGHT_PX, MAP_PX = 720, 400, 520
 GIMBAL_GAIN = 3  # the plume's deflection is drawn this much larger, to be seen
 

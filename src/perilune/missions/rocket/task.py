@@ -176,11 +176,9 @@ def _failure(state: State, params: Params, event: Event) -> Outcome:
 
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
-    to_go_m_s, spent_m_s, spin = (
-        state.outlook.to_go_m_s,
-        state.delta_v_m_s,
-        read(state.rotor.spin_rad_s),
-    )
+    to_go_m_s = state.outlook.to_go_m_s
+    spent_m_s = state.delta_v_m_s
+    spin = read(state.rotor.spin_rad_s)
     commanded = controls.command(state, params, action)
     event = dynamics.fly(state, params, params.decision_s)
     turned = (read(state.rotor.spin_rad_s) - spin) * (1 / params.decision_s)

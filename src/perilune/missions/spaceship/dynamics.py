@@ -131,10 +131,8 @@ def _sweep(state: State, params: Params) -> Outcome:
     """Find what the ship met first along the last substep, and stop it there."""
     system, ship = state.system, state.system.bodies[0]
     start, end, goal = read(ship.last_position), read(ship.position), read(state.goal)
-    share, outcome = (
-        nbody.entry_share(start - goal, end - goal, params.goal_radius),
-        Outcome.ARRIVED,
-    )
+    share = nbody.entry_share(start - goal, end - goal, params.goal_radius)
+    outcome = Outcome.ARRIVED
     if system.crowded:
         for index in range(1, system.count):
             hit_share = nbody.touch_share(ship, system.bodies[index])

@@ -52,10 +52,8 @@ def draw_field(state: State, params: Params, stream: Stream) -> None:
     nbody.add_body(state.system, 0.0, 0.0, ZERO, velocity)
 
     for _ in range(integer(stream, int(draw.bodies[0]), int(draw.bodies[1]) + 1)):
-        gm, radius = (
-            uniform(stream, draw.gm[0], draw.gm[1]),
-            uniform(stream, draw.radius[0], draw.radius[1]),
-        )
+        gm = uniform(stream, draw.gm[0], draw.gm[1])
+        radius = uniform(stream, draw.radius[0], draw.radius[1])
         tries = 0
         while True:
             share = uniform(stream, 0.0, 1.0)

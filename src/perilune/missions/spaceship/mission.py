@@ -79,10 +79,8 @@ def _params(settings: MissionSettings) -> Array:
 def _actions(settings: MissionSettings) -> tuple[Space, tuple[str, ...]]:
     ship, axes = settings.ship, "xyz"[: settings.world.dimensions]
     if ship.control == "kicks":
-        names = (
-            "coast",
-            *(str(kick) if isinstance(kick, list) else f"{kick:+g}" for kick in ship.kicks),
-        )
+        kicks = (str(kick) if isinstance(kick, list) else f"{kick:+g}" for kick in ship.kicks)
+        names = ("coast", *kicks)
         return spaces.Discrete(len(names)), names
     if ship.control == "thrust":
         names = tuple(f"thrust_{axis}" for axis in axes)

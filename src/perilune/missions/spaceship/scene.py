@@ -36,10 +36,8 @@ def _drawn(states: Any, moment: int, params: Params, ghosts: int) -> Scene:
     radii = bodies["radius"][0, : counts[0], None]
     near = places[:, 0][np.linalg.norm(places[:, 0] - goal, axis=1) < 1.2 * length]
     fixed = np.vstack([goal, places[0, : counts[0]] - radii, places[0, : counts[0]] + radii, near])
-    middle, span = (
-        (fixed.max(axis=0) + fixed.min(axis=0)) / 2,
-        np.ptp(fixed, axis=0) + 0.25 * length,
-    )
+    middle = (fixed.max(axis=0) + fixed.min(axis=0)) / 2
+    span = np.ptp(fixed, axis=0) + 0.25 * length
     views, height_px = params.dimensions - 1, VIEW_HEIGHT_PX[params.dimensions]
     px_per_unit = min(WIDTH_PX / span[0], height_px / span[1 : params.dimensions].max())
 
