@@ -10,11 +10,12 @@ import perilune
 from perilune.experiment.run import Run
 
 PRESETS = ("rocket", "apollo-ascent", "rocket-3d", "two-stage")
-# Dry mass, propellant, thrust, specific impulse and altitude. No setting was tuned on these.
+# Dry mass, propellant, thrust, specific impulse and altitude.
 MOON_VEHICLES = {
     "4.8 t to 25 km": (2400, 2400, 16_000, 310, 25_000),
     "0.3 t to 15 km": (130, 170, 1400, 290, 15_000),
     "60 t to 50 km": (33_000, 27_000, 170_000, 440, 50_000),
+    "12 t to 30 km": (5600, 6400, 43_000, 335, 30_000),
 }
 VEHICLE_FILE = """mission = "rocket"
 planet.name = "moon"

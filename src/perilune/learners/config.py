@@ -24,6 +24,9 @@ class PPOSettings(LearnerSettings):
     discount: float = Field(0.995, ge=0, le=1)
     gae_lambda: float = Field(0.95, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
+    # The inputs' scale is learned in this first share of the budget. Later, when the learning rate
+    # has fallen, a precise policy could no longer follow its drift.
+    scaling_share: float = Field(0.3, gt=0, le=1)
     return_memory: int | None = Field(None, ge=1)  # rounds over which the critic's scale is taken
     entropy: float = Field(0.01, ge=0)  # the bonus for discrete actions; falls to zero
     noise: float = Field(0.6, gt=0)  # on continuous actions, as a share of half their range,

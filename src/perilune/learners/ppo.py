@@ -24,9 +24,7 @@ from perilune.learners.optimiser import Trainee, cosine, descend
 from perilune.learners.policy import NetworkPolicy
 from perilune.learners.scaling import Moments, Scaler
 
-# The inputs' scale is learned in this first share of the budget. Later, when the learning rate has
-# fallen, the networks could no longer follow its drift.
-SCALING_SHARE, SCALING_SAMPLES = 0.3, 512
+SCALING_SAMPLES = 512  # from each round, for the inputs' scale
 
 
 class State(NamedTuple):
@@ -97,7 +95,7 @@ class PPO:
         rollout = collect(
             sizes, state.inputs.scaler(sizes.seen), to_numpy(state.actor.network), noise
         )
-        if progress < SCALING_SHARE:
+        if progress < settings.scaling_share:
             met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
             state = state._replace(inputs=state.inputs.including(met))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned

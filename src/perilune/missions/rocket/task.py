@@ -14,7 +14,8 @@ from perilune.missions.rocket.dynamics import Event
 from perilune.missions.rocket.outlook import look_ahead
 from perilune.missions.rocket.records import Params, State
 from perilune.missions.rocket.senses import Navigation, navigate
-from perilune.physics.vectors import Vector, cross, dot, norm, read, store
+from perilune.physics.rigid_body import attitude_of, to_world
+from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, store, unit
 
 TURN_TOLERANCE_DEG_S, PLANE_TOLERANCE_DEG = 1.0, 0.1
 TUMBLE_RAD_S, FALLING_M_S = math.pi / 2, 30.0
@@ -23,10 +24,15 @@ GUST_TIME_S = 5.0  # how long a gust lasts
 
 ROLLING_M_S_PER_RAD = 0.5  # rolling would otherwise be free until the cut-off
 PRECISION_M_S = 10.0  # for each factor of e in the squared errors at cut-off
+# A logarithm is flat far from the goal, so the Δv still to go at cut-off is charged too, times
+# this and the least throttle: an engine that can stop would put the charge off instead.
+MENDING = 2.0
 CUT_OFF_M_S = 100.0  # without it, a rocket throttles down to put off being judged
 # Charged from this share of the limit on dynamic pressure, and as a logarithm: a steeper charge
 # teaches the rocket to stay slow before it has learned to climb.
 STRESS_M_S2, STRESS_FROM = 6.0, 0.95
+# And for flying more than 20° off the airflow, or it may learn to brake with a somersault.
+BROADSIDE_M_S2, BROADSIDE_FROM_COS = 50.0, 0.94
 
 
 class Outcome(IntEnum):
@@ -175,6 +181,19 @@ def _failure(state: State, params: Params, event: Event) -> Outcome:
 
 
 @compiled
+def _stress_m_s2(state: State, params: Params) -> float:
+    load = state.dynamic_pa / params.max_dynamic_pa
+    if load == 0:
+        return 0.0
+    position_m = read(state.position_m)
+    flow = vehicle.air_velocity_m_s(state, position_m, read(state.velocity_m_s), unit(position_m))
+    facing = dot(unit(flow), to_world(attitude_of(state.rotor), X_AXIS))
+    broadside = min(load, 1.0) * min(max(BROADSIDE_FROM_COS - facing, 0.0), 0.3)
+    excess = max(load - STRESS_FROM, 0.0)
+    return STRESS_M_S2 * math.log1p(excess / (1 - STRESS_FROM)) + BROADSIDE_M_S2 * broadside
+
+
+@compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
     to_go_m_s = state.outlook.to_go_m_s
     spent_m_s = state.delta_v_m_s
@@ -188,12 +207,12 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 
     if event == Event.CUT_OFF:
         (outcome, precision), ending = _judge(state, params), CUT_OFF_M_S
+        precision -= MENDING * params.stages[state.stage].min_throttle * state.outlook.to_go_m_s
     else:
         outcome, precision = _failure(state, params, event), 0.0
         # A failure forfeits what is in the tanks, so that giving up early saves nothing.
         ending = 0.0 if outcome == Outcome.FLYING else -vehicle.delta_v_left_m_s(state, params)
-    excess = max(state.dynamic_pa / params.max_dynamic_pa - STRESS_FROM, 0.0)
-    stress = STRESS_M_S2 * math.log1p(excess / (1 - STRESS_FROM)) * params.decision_s
+    stress = _stress_m_s2(state, params) * params.decision_s
     rolling = ROLLING_M_S_PER_RAD * abs(state.rotor.spin_rad_s[0]) * params.decision_s
     progress = to_go_m_s - state.outlook.to_go_m_s
     return Reward(
