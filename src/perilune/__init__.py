@@ -3,18 +3,40 @@
 Importing it registers the Gymnasium environments. Numba and JAX load only when they are needed.
 """
 
-from perilune.api import evaluate, load_policy, optimum, replay, resume, train, tune_jax
+from perilune.api import (
+    evaluate,
+    export,
+    load_model,
+    load_policy,
+    motor,
+    optimum,
+    predict,
+    replay,
+    report,
+    resume,
+    sweep,
+    train,
+    tune,
+    tune_jax,
+)
 from perilune.core.errors import PeriluneError
 from perilune.missions.catalogue import register_environments
 
 __all__ = [
     "PeriluneError",
     "evaluate",
+    "export",
+    "load_model",
     "load_policy",
+    "motor",
     "optimum",
+    "predict",
     "replay",
+    "report",
     "resume",
+    "sweep",
     "train",
+    "tune",
     "tune_jax",
 ]
 

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from perilune import api
+from perilune.api.arguments import Progress
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[api.Progress | None]:
+def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return

@@ -17,7 +17,7 @@ def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
 
 
 def catalogue() -> str:
-    from perilune.learners.config import LEARNERS
+    from perilune.experiment.learners import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
     pilots = [(name, ", ".join(missions.module(name).PILOTS)) for name in missions.missions()]

@@ -138,9 +138,11 @@ class Driver:
         }
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        self.records.view(np.uint8)[:] = saved["records"]
+        """A state's fields and the metrics only ever grow at the end, where zero is harmless."""
+        records = saved["records"].reshape(self.slots, -1)
+        _fill(self.records.view(np.uint8).reshape(self.slots, -1), records)
+        _fill(self.tallies, saved["tallies"])
         self._step.observation[:] = saved["observation"]
-        self.tallies[:] = saved["tallies"]
 
     def close(self) -> None:
         pass
@@ -151,6 +153,11 @@ class Driver:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._crew = self._hire()
+
+
+def _fill(rows: Array, leading_columns: Array) -> None:
+    rows[:] = 0
+    rows[:, : leading_columns.shape[1]] = leading_columns
 
 
 def checked_seeds(seeds: ArrayLike) -> Array:

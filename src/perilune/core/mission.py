@@ -65,6 +65,10 @@ class Mission:
         [Any, Any], dict[str, Array]
     ]  # (states, params): trajectory columns, `time_s` first
 
+    observation_names: tuple[str, ...] = ()  # of each element, with its unit if it has one
+    drawn: Callable[[Any, Any], dict[str, Array]] | None = None
+    """(states, params): what was drawn for each of these episodes, from their first states."""
+
     charted_columns: tuple[str, ...] = ()  # drawn against time, under the actions
     charted_metric: str | None = None  # drawn beside the learning curve
 

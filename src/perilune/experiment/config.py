@@ -11,6 +11,7 @@ from pydantic import Field
 from perilune.core.errors import InputError, suggest
 from perilune.core.settings import Settings, Tables, check, stack
 from perilune.core.simulator import MAX_SEED
+from perilune.experiment.learners import LEARNERS
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
 from perilune.missions.gym_scenario import GymScenario
@@ -94,9 +95,9 @@ def check_config(tables: Tables, source: str) -> RunConfig:
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
 
     name = str(header.learner.get("name", learners.DEFAULT_LEARNER))
-    if name not in learners.LEARNERS:
-        raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, learners.LEARNERS)}")
-    entry = learners.LEARNERS[name]
+    if name not in LEARNERS:
+        raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, LEARNERS)}")
+    entry = LEARNERS[name]
     defaults = entry.outside_defaults if isinstance(scenario, GymScenario) else entry.defaults
     defaults = defaults | getattr(scenario.settings, "learner_defaults", lambda _: {})(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)

@@ -16,6 +16,7 @@ from perilune.core.errors import InputError, PeriluneError
 from perilune.core.settings import read_toml
 from perilune.experiment import storage
 from perilune.experiment.config import RunConfig, check_config
+from perilune.experiment.learners import policy_from_arrays
 from perilune.experiment.verdict import Verdict
 from perilune.learners.policy import Policy
 
@@ -126,7 +127,7 @@ class Run:
 
 
 def load_policy_file(path: Path) -> Policy:
-    return Policy.from_arrays(storage.load(path, "policy")[0])
+    return policy_from_arrays(storage.load(path, "policy")[0])
 
 
 def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool) -> Path:

@@ -17,9 +17,9 @@ from perilune.core.simulator import Ledger, Simulator, hash_seed
 from perilune.experiment import storage
 from perilune.experiment.config import RunConfig, check_config
 from perilune.experiment.evaluation import fly
+from perilune.experiment.learners import learner_class, policy_from_arrays
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run
 from perilune.experiment.runtime import apply_jax_settings, one_blas_thread
-from perilune.learners.config import learner_class
 from perilune.learners.policy import Policy, under
 
 CHECKPOINT_EVERY_S = 2.0
@@ -181,7 +181,7 @@ class Trainer:
         self.simulator.restore(under("simulator", arrays))
         self.position = Position(**notes["position"])
         if best := under("best", arrays):
-            self.best = Policy.from_arrays(best)
+            self.best = policy_from_arrays(best)
 
 
 def _first_difference(saved: Row, now: Row, within: str = "") -> str | None:

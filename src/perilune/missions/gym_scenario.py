@@ -99,6 +99,10 @@ class GymScenario:
         observed = {f"observation_{index}": row for index, row in enumerate(flight.snapshots.T)}
         return {"time_s": times_s, **observed}
 
+    def drawn(self, snapshots: Array) -> dict[str, Array]:
+        """All that can be seen of an outside environment's draws is its first observation."""
+        return {f"start_observation_{index}": row for index, row in enumerate(snapshots.T)}
+
     def footage(self, flight: Flight) -> Footage:
         from PIL import Image
 

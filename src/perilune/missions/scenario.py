@@ -70,6 +70,9 @@ class Scenario(Protocol):
     def columns(self, flight: Flight) -> dict[str, Array]:
         """The state at each snapshot, `time_s` first."""
 
+    def drawn(self, snapshots: Array) -> dict[str, Array]:
+        """What was drawn for each of these episodes, from snapshots of their starts."""
+
     def footage(self, flight: Flight) -> Footage: ...
 
 
@@ -139,6 +142,10 @@ class OwnScenario:
 
     def columns(self, flight: Flight) -> dict[str, Array]:
         return self.mission.columns(self.states(flight.snapshots), self.mission.values)
+
+    def drawn(self, snapshots: Array) -> dict[str, Array]:
+        drawn = self.mission.drawn
+        return drawn(self.states(snapshots), self.mission.values) if drawn else {}
 
     def footage(self, flight: Flight) -> Footage:
         from perilune.drawing.raster import paint

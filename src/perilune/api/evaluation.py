@@ -1,0 +1,66 @@
+"""The verdict on a policy or a pilot."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.core.errors import InputError, PeriluneError
+from perilune.core.notices import log
+
+if TYPE_CHECKING:
+    from perilune.experiment.verdict import Verdict
+
+
+def evaluate(
+    run: PathLike,
+    *,
+    pilot: str | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    simulator: Literal["perilune", "gymnasium"] = "perilune",
+    settings: Mapping[str, Any] | None = None,
+    nominal: bool = False,
+    optimum: bool = False,
+    trajectories: PathLike | None = None,
+) -> Verdict:
+    """Fly a run's policy, or a mission's scripted `pilot`. Episode k has `seed + k`.
+
+    `settings` changes the mission for this evaluation. `nominal` turns its dispersions off.
+    `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
+    """
+    from perilune import optimal
+    from perilune.experiment.evaluation import check_episodes, fly
+
+    if simulator not in ("perilune", "gymnasium"):
+        raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
+    if trajectories and simulator == "gymnasium":
+        raise InputError("Trajectories are written from perilune's own simulator only.")
+    if trajectories and Path(trajectories).suffix.lower() != ".csv":
+        raise InputError(f"{trajectories}: the name of a trajectory file must end in .csv.")
+    scenario, act = flier_of(run, pilot, settings or {}, nominal)
+    solver = optimal.solver(scenario) if optimum else None
+    episodes = scenario.verdict_episodes if episodes is None else episodes
+    check_episodes(episodes, seed)
+    if trajectories:
+        from perilune.experiment.flights import write_trajectories
+
+        write_trajectories(as_path(trajectories), scenario, act, episodes, seed)
+    if simulator == "gymnasium":
+        batch = scenario.reference_simulator(episodes)
+    else:
+        batch = scenario.simulator(episodes, resets=False)
+    with contextlib.closing(batch):
+        flown = fly(batch, act, episodes, seed)
+    try:
+        if solver and flown.succeeded.any():
+            return dataclasses.replace(
+                flown.verdict, **solver.gaps(seed, flown.succeeded, flown.metrics)
+            )
+    except PeriluneError as error:  # the scores stand without it
+        log.warning("There is no gap to give. %s", error)
+    return flown.verdict

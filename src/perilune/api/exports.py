@@ -1,0 +1,5 @@
+"""Not built yet."""
+
+
+def export() -> None:
+    raise NotImplementedError

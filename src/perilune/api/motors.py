@@ -1,0 +1,5 @@
+"""Not built yet."""
+
+
+def motor() -> None:
+    raise NotImplementedError

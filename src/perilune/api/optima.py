@@ -1,0 +1,18 @@
+"""The best possible flight."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from perilune.api.arguments import PathLike, scenario_of
+
+if TYPE_CHECKING:
+    pass
+
+
+def optimum(mission: PathLike, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
+    """The least-propellant flight of a mission's nominal vehicle, as a point mass."""
+    from perilune import optimal
+
+    return optimal.solver(scenario_of(mission, settings or {})).nominal().figures

@@ -1,0 +1,9 @@
+"""Not built yet."""
+
+
+def load_model() -> None:
+    raise NotImplementedError
+
+
+def predict() -> None:
+    raise NotImplementedError

@@ -1,0 +1,9 @@
+"""Not built yet."""
+
+
+def sweep() -> None:
+    raise NotImplementedError
+
+
+def tune() -> None:
+    raise NotImplementedError

@@ -1,0 +1,90 @@
+"""Training, and loading what was trained."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from perilune.api.arguments import PathLike, Progress, as_path
+
+if TYPE_CHECKING:
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+    from perilune.learners.policy import Policy
+
+
+def train(
+    mission: PathLike,
+    *,
+    learner: str | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    episodes: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    pictures: bool = True,
+    progress: Progress | None = None,
+) -> Run:
+    """Learn to fly a preset, a TOML file or `gym:ID`, and return the finished run.
+
+    `settings` changes any setting, as in `{"learner.width": 64}`. The run goes to `out`, or to a
+    new folder under `runs/`. `progress` is called with each round's line of metrics.
+    """
+    from perilune.experiment.config import configure
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+
+    given = {
+        "learner.name": learner,
+        "seed": seed,
+        "learner.steps": steps,
+        "learner.episodes": episodes,
+    }
+    changes = {
+        **(settings or {}),
+        **{key: value for key, value in given.items() if value is not None},
+    }
+    config = configure(mission, changes)
+    with contextlib.ExitStack() as closing:
+        trainer = Trainer(config, closing)  # first, so that a refusal leaves no folder behind
+        return _finish(Run.create(config, out, overwrite), trainer, pictures, progress)
+
+
+def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = None) -> Run:
+    """Take a stopped run to its end."""
+    from perilune.experiment.run import Run
+    from perilune.experiment.training import Trainer
+
+    opened = Run(run)
+    with contextlib.ExitStack() as closing:
+        return _finish(opened, Trainer(opened.config, closing), pictures, progress)
+
+
+def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | None) -> Run:
+    from perilune.experiment.evaluation import fly
+    from perilune.experiment.training import Interrupted
+
+    with run.locked():
+        try:
+            trainer.train(run, progress)
+            scenario = trainer.config.scenario
+            episodes = scenario.verdict_episodes
+            with contextlib.closing(scenario.simulator(episodes, resets=False)) as simulator:
+                flown = fly(simulator, run.policy.act, episodes, 0)
+            run.save_verdict(flown.verdict)
+            if pictures:
+                from perilune.outputs.gallery import write_pictures
+
+                write_pictures(run, flown)
+        except KeyboardInterrupt:
+            raise Interrupted(run, trainer.is_saved) from None
+    return run
+
+
+def load_policy(run: PathLike) -> Policy:
+    """The best policy of a run, or the one in a `policy.safetensors`. It needs only NumPy."""
+    from perilune.experiment.run import Run, load_policy_file
+
+    return load_policy_file(as_path(run)) if as_path(run).is_file() else Run(run).policy

@@ -1,0 +1,50 @@
+"""`perilune evaluate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from tyro import conf
+
+from perilune import api
+from perilune.cli import text
+from perilune.cli.arguments import Changes, Count, Name
+
+
+@dataclass
+class Evaluate:
+    """Fly fresh episodes and give a verdict. The mission's settings can be changed for it."""
+
+    takes_settings: ClassVar = True
+    run: Annotated[conf.Positional[str], conf.arg(metavar="RUN")]
+    """The run's folder or, with --pilot, a mission."""
+    pilot: Name = None
+    """A scripted pilot, in place of a learned policy."""
+    episodes: Count = None
+    """How many to fly: 1,000 unless told, or 100 of a gym:ID."""
+    seed: int = 0
+    """Episode k has this seed + k."""
+    simulator: Literal["perilune", "gymnasium"] = "perilune"
+    """Ours, or the Gymnasium environment that the mission mirrors."""
+    nominal: bool = False
+    """Turn the vehicle's dispersions off."""
+    optimum: bool = False
+    """Also give the gap to the least propellant."""
+    trajectories: Annotated[Path | None, conf.arg(metavar="F.csv")] = None
+    """Write every step of every episode here."""
+    json: bool = False
+    """Print one JSON object."""
+
+    def __call__(self, changes: Changes) -> None:
+        verdict = api.evaluate(
+            self.run,
+            pilot=self.pilot,
+            episodes=self.episodes,
+            seed=self.seed,
+            simulator=self.simulator,
+            settings=changes,
+            nominal=self.nominal,
+            optimum=self.optimum,
+            trajectories=self.trajectories,
+        )
+        print(verdict.to_json() if self.json else text.verdict(verdict))

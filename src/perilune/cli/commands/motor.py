@@ -1,0 +1,16 @@
+"""`perilune motor`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from perilune.cli.arguments import Changes
+
+
+@dataclass
+class Motor:
+    """Not built yet."""
+
+    takes_settings: ClassVar = False
+
+    def __call__(self, changes: Changes) -> None:
+        raise NotImplementedError

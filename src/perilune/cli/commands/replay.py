@@ -1,0 +1,29 @@
+"""`perilune replay`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from tyro import conf
+
+from perilune import api
+from perilune.cli.arguments import Changes, Name
+
+
+@dataclass
+class Replay:
+    """Draw one episode, as a film or as a picture of its path."""
+
+    takes_settings: ClassVar = True
+    run: Annotated[conf.Positional[str], conf.arg(metavar="RUN")]
+    """The run's folder or, with --pilot, a mission."""
+    out: Annotated[Path, conf.arg(metavar="F.gif|F.mp4|F.png")]
+    """The file to write."""
+    pilot: Name = None
+    """A scripted pilot, in place of a learned policy."""
+    seed: int = 0
+    """Of the episode, as in evaluate."""
+
+    def __call__(self, changes: Changes) -> None:
+        outcome = api.replay(self.run, self.out, pilot=self.pilot, seed=self.seed, settings=changes)
+        print(f"{self.out}: seed {self.seed}, {outcome}")

@@ -1,0 +1,51 @@
+"""`perilune train`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from tyro import conf
+
+from perilune import api
+from perilune.cli import text
+from perilune.cli.arguments import Changes, Count, Name
+from perilune.cli.progress import progress_bar
+
+
+@dataclass
+class Train:
+    """Learn to fly a mission. Change any setting by its dotted name, as --learner.width 64."""
+
+    takes_settings: ClassVar = True
+    mission: Annotated[conf.Positional[str], conf.arg(metavar="MISSION")]
+    """A preset's name, a TOML file, or gym:ID for a Gymnasium environment."""
+    learner: Name = None
+    """In place of the mission's own."""
+    seed: Count = None
+    """Of the training; 0 unless the file gives one."""
+    steps: Count = None
+    """Train for this many decisions, summed over the slots."""
+    episodes: Count = None
+    """Train for this many episodes."""
+    out: Annotated[Path | None, conf.arg(metavar="RUN")] = None
+    """The run's folder; otherwise a new one under runs/."""
+    overwrite: bool = False
+    """Replace the run that is in that folder."""
+    no_pictures: bool = False
+    """Draw no learning curve and no flight."""
+
+    def __call__(self, changes: Changes) -> None:
+        with progress_bar() as progress:
+            run = api.train(
+                self.mission,
+                learner=self.learner,
+                seed=self.seed,
+                steps=self.steps,
+                episodes=self.episodes,
+                settings=changes,
+                out=self.out,
+                overwrite=self.overwrite,
+                pictures=not self.no_pictures,
+                progress=progress,
+            )
+        print(text.finished(run))

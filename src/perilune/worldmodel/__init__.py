@@ -1,0 +1,1 @@
+"""A model of a scene's physics, learned from frames."""
