@@ -44,7 +44,7 @@ def fire_engines(state: State, along_m: float, across_m: float) -> None:
 
 
 @compiled
-def _gust(phase: int) -> float:
+def gust(phase: int) -> float:
     """Between -1 and 1, and never repeating."""
     return math.tanh(math.sin(0.02 * phase) + math.sin(0.01 * math.pi * phase))
 
@@ -53,9 +53,9 @@ def _gust(phase: int) -> float:
 def blow(state: State, params: Params) -> None:
     """The wind acts on the hull's centre, and stands still while a leg reports contact."""
     if params.windy and not (state.right.sensed or state.left.sensed):
-        wind_n_s = _gust(state.wind_phase) * params.wind_n * STEP_S
+        wind_n_s = gust(state.wind_phase) * params.wind_n * STEP_S
         push(state, -HULL_CENTRE_M * state.sin, HULL_CENTRE_M * state.cos, wind_n_s, 0.0)
-        torque_n_m = _gust(state.turbulence_phase) * params.turbulence_n_m
+        torque_n_m = gust(state.turbulence_phase) * params.turbulence_n_m
         state.spin_rad_s += torque_n_m * (STEP_S / INERTIA_KG_M2)
         state.wind_phase += 1
         state.turbulence_phase += 1

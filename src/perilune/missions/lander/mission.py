@@ -37,6 +37,8 @@ def build(settings: MissionSettings) -> Mission:
         scene=scene.scene,
         path_scene=scene.path_scene,
         columns=task.columns,
+        observation_names=task.OBSERVATION_NAMES,
+        drawn=task.drawn,
         charted_columns=("x_m", "y_m", "vy_m_s", "angle_rad"),
         reference=functools.partial(JudgedBox2DLander, settings),
     )

@@ -39,6 +39,16 @@ VX_UNIT_M_S, VY_UNIT_M_S, SPIN_UNIT_RAD_S = 1 / (X_UNIT_M * STEP_S), 1 / (Y_UNIT
 ZERO_HEIGHT_M = PAD_Y_M + 18 * PX_M
 OBSERVATION_LOW = np.array([-2.5, -2.5, -10, -10, -2 * math.pi, -10, 0, 0], np.float32)
 OBSERVATION_HIGH = np.array([2.5, 2.5, 10, 10, 2 * math.pi, 10, 1, 1], np.float32)
+OBSERVATION_NAMES = (
+    f"x (right of the pad, in units of {X_UNIT_M:.4g} m)",
+    f"y (above the pad, in units of {Y_UNIT_M:.4g} m)",
+    f"vx (in units of {VX_UNIT_M_S:.4g} m/s)",
+    f"vy (in units of {VY_UNIT_M_S:.4g} m/s)",
+    "angle_rad",
+    f"spin (in units of {SPIN_UNIT_RAD_S:.4g} rad/s)",
+    "right_leg (1 if it touches)",
+    "left_leg (1 if it touches)",
+)
 
 SHAPING_WEIGHT, LEG_BONUS, MAIN_COST, SIDE_COST, ENDING_REWARD = 100.0, 10.0, 0.3, 0.03, 100.0
 
@@ -198,6 +208,17 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 @compiled
 def measure(state: State, params: Params) -> Metrics:
     return Metrics(state.steps * STEP_S, _offset_m(state), state.touchdown_m_s, state.burn_s)
+
+
+def drawn(states: Any, params: Params) -> dict[str, Array]:
+    vx_m_s, vy_m_s = hull_velocity_m_s(states)
+    draws = {"start_vx_m_s": np.asarray(vx_m_s), "start_vy_m_s": np.asarray(vy_m_s)}
+    draws["highest_ground_m"] = states.peak_m - states.ground_m[:, GROUND_POINTS // 2]
+    if params.windy:
+        gust = np.vectorize(dynamics.gust)
+        draws["start_wind_n"] = params.wind_n * gust(states.wind_phase)
+        draws["start_turbulence_n_m"] = params.turbulence_n_m * gust(states.turbulence_phase)
+    return draws
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:

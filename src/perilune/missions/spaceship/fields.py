@@ -1,9 +1,13 @@
 """Draws a field: the goal, the ship's aim, and the bodies near its way."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream, integer, uniform
+from perilune.core.records import Array
 from perilune.missions.spaceship.dynamics import Params, State, face
 from perilune.physics import nbody
 from perilune.physics.rigid_body import attitude_of, to_world
@@ -66,3 +70,22 @@ def draw_field(state: State, params: Params, stream: Stream) -> None:
                 if tries > OVERLAP_TRIES or not _overlaps(state.system, position, radius):
                     break
         nbody.add_body(state.system, gm, radius, position, ZERO)
+
+
+def drawn(states: Any, params: Params) -> dict[str, Array]:
+    """What sets each of these fields apart, from the states that they start in."""
+    if not params.drawn:
+        return {}
+    ship, bodies = states.system.bodies[:, 0], states.system.bodies[:, 1:]
+    count, distance = states.system["count"] - 1, np.linalg.norm(states.goal, axis=1)
+    ahead, present = states.goal / distance[:, None], np.arange(bodies.shape[1]) < count[:, None]
+    across = np.linalg.norm(np.cross(ahead, ship["velocity"]), axis=1)
+    gaps = np.linalg.norm(np.cross(ahead[:, None], bodies["position"]), axis=2) - bodies["radius"]
+    return {
+        "goal_distance": distance,
+        "aim_error_deg": np.degrees(np.arctan2(across, (ahead * ship["velocity"]).sum(axis=1))),
+        "bodies": count.astype(float),
+        "total_gm": (bodies["gm"] * present).sum(axis=1),
+        # From the straight line to the nearest surface; below zero, a body blocks the way.
+        "clearance": np.where(present, gaps, distance[:, None]).min(axis=1),
+    }
