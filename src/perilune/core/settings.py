@@ -8,9 +8,13 @@ from typing import Any, TypeVar, get_args
 import pydantic
 
 from perilune.core.errors import InputError, suggest
+from perilune.core.input_files import UNREADABLE, located, read_bytes
+from perilune.core.input_files import FilePath as FilePath
 
 MAX_FILE_BYTES = 1_000_000
 Tables = dict[str, Any]
+# A misspelt key also shows as a missing one, and a missing file as a number that is none.
+_CAUSES = {"extra_forbidden": 0, UNREADABLE: 1}
 
 
 class Settings(pydantic.BaseModel):
@@ -34,11 +38,8 @@ Checked = TypeVar("Checked", bound=Settings)
 
 def read_toml(path: Path) -> Tables:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: a settings file may hold at most {MAX_FILE_BYTES:,} bytes.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        tables = tomllib.loads(read_bytes(path, MAX_FILE_BYTES).decode("utf-8-sig"))
+        return located(tables, path.parent)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -64,10 +65,13 @@ def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within:
     try:
         return model.model_validate(tables)
     except pydantic.ValidationError as error:
-        # A misspelt key also shows as a missing one; the misspelling is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        fault = min(error.errors(), key=lambda fault: _CAUSES.get(fault["type"], len(_CAUSES)))
     # Where a value may take several forms, pydantic adds the name of the form to the location.
-    location = [part for part in fault["loc"] if isinstance(part, int) or part.isidentifier()]
+    location = [
+        part
+        for part in fault["loc"]
+        if isinstance(part, int) or (part.isidentifier() and part not in ("float", "int", "str"))
+    ]
     key = _key((*within, *(fault["loc"] if fault["type"] == "extra_forbidden" else location)))
     if fault["type"] == "extra_forbidden":
         reason = f"unknown setting '{key}'. {_nearest_key(model, fault['loc'], within)}"
@@ -75,7 +79,7 @@ def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within:
         reason = f"the setting '{key}' is missing."
     elif fault["type"] == "model_type":
         reason = f"'{key}' is a table of settings, not the value {fault['input']!r}."
-    elif fault["type"] == "value_error":
+    elif fault["type"] in ("value_error", UNREADABLE):
         reason = f"{key}: {fault['ctx']['error']}".removeprefix(": ")
     else:
         reason = f"{key} = {fault['input']!r}: {fault['msg'][0].lower()}{fault['msg'][1:]}."

@@ -9,7 +9,7 @@ import tomli_w
 from pydantic import Field
 
 from perilune.core.errors import InputError, suggest
-from perilune.core.settings import Settings, Tables, check, stack
+from perilune.core.settings import FilePath, Settings, Tables, check, stack
 from perilune.core.simulator import MAX_SEED
 from perilune.experiment.learners import LEARNERS
 from perilune.learners import config as learners
@@ -37,7 +37,7 @@ class RunConfig:
     learner: LearnerSettings
 
     def tables(self) -> Tables:
-        """Every setting, in the form of a mission file."""
+        """Every setting, in the form of a mission file that lies in the run's folder."""
         header = {
             "format": FORMAT,
             "name": self.name,
@@ -49,6 +49,13 @@ class RunConfig:
             for part in (self.scenario.settings, self.learner)
         )
         return header | own | {"learner": learner}
+
+    def input_files(self) -> dict[str, FilePath]:
+        """The files that the settings name, by the names that `tables` gives them."""
+        found: dict[str, FilePath] = {}
+        for part in (self.scenario.settings, self.learner):
+            part.model_dump(mode="json", context=found)
+        return found
 
     def to_toml(self) -> str:
         try:

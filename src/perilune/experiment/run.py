@@ -13,6 +13,7 @@ from typing import Any
 
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError
+from perilune.core.input_files import COPIES, FilePath
 from perilune.core.settings import read_toml
 from perilune.experiment import storage
 from perilune.experiment.config import RunConfig, check_config
@@ -62,6 +63,7 @@ class Run:
             for name in (CHECKPOINT, EVALUATION, POLICY, METRICS, *PICTURES):
                 (path / name).unlink(missing_ok=True)
             files.write(path / CONFIG, settings.encode())
+            _copy_inputs(path, config.input_files())
         return cls(path)
 
     @property
@@ -143,6 +145,18 @@ def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool)
             break
         path = Path("runs", f"{stem}-{number}")
     return path
+
+
+def _copy_inputs(path: Path, inputs: dict[str, FilePath]) -> None:
+    """Copy them in, and drop the copies of an earlier run, unless someone has edited them."""
+    for name, file in inputs.items():
+        files.write(path / name, file.content)
+    for old in sorted(path.glob(f"{COPIES}/*/*")):
+        name = old.relative_to(path).as_posix()
+        with contextlib.suppress(OSError, InputError):
+            if name not in inputs and FilePath.read(old).copy_name == name:
+                old.unlink()
+                old.parent.rmdir()
 
 
 def _is_leftover(file: Path) -> bool:

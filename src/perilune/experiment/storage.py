@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from perilune.core import files
 from perilune.core.errors import InputError
+from perilune.core.input_files import located
 from perilune.core.records import Array
 from perilune.experiment.config import FORMAT, check_format
 
@@ -35,7 +36,7 @@ def load(path: Path, content: str) -> tuple[dict[str, Array], dict[str, Any]]:
             check_format(header["format"], path)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if (header["content"], header["crc32"]) == (content, _checksum(arrays, header["notes"])):
-            return arrays, header["notes"]
+            return arrays, located(header["notes"], path.parent)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error}.") from None
     except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):

@@ -1,0 +1,57 @@
+"""What a column's heading says: which quantity it holds, and in what unit."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+_QUALIFIERS = {  # words after a name that are no unit
+    *("in", "en", "of", "since", "from", "start", "ignition", "elapsed", "rel", "relative"),
+    *("stamp", "value", "data", "curve", "reading", "total", "net", "axial", "cell", "number"),
+    *("no", "measured", "filtered", "smoothed", "corrected", "calibrated", "avg", "mean", "utc"),
+}
+
+
+def words(text: str) -> list[str]:
+    """In lower case and without accents. `timeStamp_ms` gives time, stamp and ms."""
+    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", unicodedata.normalize("NFKD", text))
+    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    return re.findall(r"(?:[^\W\d_]|[%\ufffd])+", text.lower())
+
+
+@dataclass(frozen=True)
+class Quantity:
+    names: tuple[str, ...]  # the surest first; messages use the first
+    units: Mapping[str, float]  # the factor to SI of each, in lower case
+    units_hint: str
+
+    def rank(self, heading: str) -> tuple[int, ...] | None:
+        """How well the heading names this quantity, where least is best; None if it does not."""
+        if (found := self._split(heading)) is None:
+            return None
+        place, before, after = found
+        others = [word for word in before + after if word not in self.units and word != "in"]
+        return self.unit(heading) not in ("", *self.units), place, len(others)
+
+    def unit(self, heading: str) -> str:
+        """The unit that the heading gives, known or not, or nothing."""
+        bracketed = ["".join(words(part)) for part in _BRACKETED.findall(heading)]
+        said = words(_BRACKETED.sub(" ", heading))
+        after = found[2] if (found := self._split(heading)) else []
+        offered = [word for word in bracketed + after if word and word not in _QUALIFIERS]
+        known = [word for word in offered or said[-1:] + said[:1] if word in self.units]
+        return (known or offered or [""])[0]
+
+    def _split(self, heading: str) -> tuple[int, list[str], list[str]] | None:
+        """Which name the heading holds, and the words before and after it."""
+        said = f" {' '.join(words(_BRACKETED.sub(' ', heading)))} "
+        for place, name in enumerate(self.names):
+            before, found, after = said.partition(f" {name} ")
+            if found:
+                return place, before.split(), after.split()
+        return None
+
+
+def spellings(*units: tuple[str, float]) -> dict[str, float]:
+    return {word: factor for names, factor in units for word in names.split()}

@@ -1,0 +1,230 @@
+"""Columns of numbers from a CSV or text table, as spreadsheets, simulators and loggers save it."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from perilune.core.errors import InputError
+from perilune.core.input_files import FilePath
+from perilune.core.records import Array
+from perilune.physics.headings import Quantity, words
+from perilune.physics.numerals import NumeralError, is_number, read_columns
+
+COMMENT = ("#", "//", "%")
+HEAD_LINES = 500  # the header, or else the first numbers, must come within so many lines
+MAX_LINE = 10_000  # characters
+_SEPARATORS = ("\t", ";", "|", " ", ",")  # in a tie the first wins, as a comma may be decimal
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "-"}
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: list[int]  # of each row in the file, from 1
+    columns: list[Array]  # in SI units
+
+
+def fault(file: FilePath, line: int, reason: object) -> InputError:
+    return InputError(f"{file}, line {line}: {reason}")
+
+
+def numbered_lines(file: FilePath) -> list[tuple[int, str]]:
+    """Those that are not blank."""
+    lines = [row for row in enumerate(re.split(r"\r\n?|\n", file.text), 1) if row[1].strip()]
+    for number, line in lines:
+        if len(line) > MAX_LINE:
+            raise fault(file, number, f"a line may hold at most {MAX_LINE:,} characters.")
+    return lines
+
+
+def numbers(file: FilePath, lines: list[int], columns: Sequence[Sequence[str]]) -> list[Array]:
+    try:
+        return read_columns(columns)
+    except NumeralError as error:
+        raise fault(file, lines[error.row], error) from None
+
+
+def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quantity) -> Table:
+    """The columns of `pair`, then those of `optional` that the header names."""
+    lines = numbered_lines(file)
+    separator = _separator([line for _, line in lines])
+    head = [_heading_cells(line, separator) for _, line in lines[:HEAD_LINES]]
+    layout = _by_name(file, lines, head, pair, optional) or _by_place(file, lines, head, pair)
+    factors = [
+        _factor(file, lines[: layout.start], head[: layout.start], layout, quantity, place)
+        for quantity, place in layout.places
+    ]
+    rows = list(_rows(file, lines, separator, layout))
+    if not rows:
+        raise InputError(f"{file}: there are no numbers below the header.")
+    kept, *texts = zip(*rows, strict=True)
+    columns = numbers(file, list(kept), texts)
+    return Table(list(kept), [column * by for column, by in zip(columns, factors, strict=True)])
+
+
+@dataclass(frozen=True)
+class _Layout:
+    header: int  # the index of its line; `start` if there is none
+    start: int  # of the first line of numbers
+    places: list[tuple[Quantity, int]]  # each quantity's column
+    width: int
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        line = line.strip() if separator == " " else line
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == " " else separator)
+    return [cell.strip(" \t\xa0'\ufeff") for cell in cells]
+
+
+def _heading_cells(line: str, separator: str) -> list[str]:
+    """A header may be a comment, and where spaces part the columns its names may hold spaces."""
+    bare = line.lstrip("#/% ")
+    cells = _cells(bare, separator)
+    if any(map(is_number, cells)):
+        return [] if bare != line.lstrip(" ") else cells
+    if separator == " " and '"' not in bare:
+        wide = re.split(r"\s{2,}|\t|[,;]", bare.strip())
+        return wide if len(wide) > 1 else re.split(r"\s+(?![(\[])", bare.strip())
+    return cells
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that finds the most numbers, in lines from all over the file."""
+    sample = [line for line in lines[:: len(lines) // 50 + 1] if not line.startswith(COMMENT)]
+
+    def found(separator: str) -> int:
+        counts = (sum(map(is_number, _cells(line, separator))) for line in sample)
+        return sum(count for count in counts if count > 1)
+
+    return max(_SEPARATORS, key=found)
+
+
+def _width(cells: list[str]) -> int:
+    return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+
+
+def _best_column(quantity: Quantity, cells: list[str]) -> tuple[tuple[int, ...], int] | None:
+    ranked = [(rank, place) for place, cell in enumerate(cells) if (rank := quantity.rank(cell))]
+    return min(ranked, default=None)
+
+
+def _by_name(
+    file: FilePath,
+    lines: list[tuple[int, str]],
+    head: list[list[str]],
+    pair: tuple[Quantity, Quantity],
+    optional: Sequence[Quantity],
+) -> _Layout | None:
+    """The header is the line that names both quantities best."""
+    headers = []
+    for index, cells in enumerate(head):
+        if not any(map(is_number, cells)):
+            first, second = (_best_column(quantity, cells) for quantity in pair)
+            if first and second and first[1] != second[1]:
+                headers.append(([a + b for a, b in zip(first[0], second[0], strict=True)], index))
+    if not headers:
+        return None
+    header = min(headers)[1]
+    cells, places = head[header], []
+    for quantity in (*pair, *optional):
+        if best := _best_column(quantity, cells):
+            rank, place = best
+            for other in cells[place + 1 :]:
+                same_unit = quantity.unit(other) == quantity.unit(cells[place])
+                if quantity.rank(other) == rank and same_unit:
+                    reason = f"both {cells[place]!r} and {other!r} may be the {quantity.names[0]}."
+                    raise fault(file, lines[header][0], f"{reason} Rename or remove one.")
+            places.append((quantity, place))
+    below = (index for index in range(header + 1, len(head)) if any(map(is_number, head[index])))
+    return _Layout(header, next(below, len(head)), places, _width(cells))
+
+
+def _by_place(
+    file: FilePath,
+    lines: list[tuple[int, str]],
+    head: list[list[str]],
+    pair: tuple[Quantity, Quantity],
+) -> _Layout:
+    """With no header, or one in words that we lack, there must be just two columns."""
+    wanted = " and ".join(quantity.names[0] for quantity in pair)
+    for start, cells in enumerate(head):  # noqa: B007
+        filled = [place for place, cell in enumerate(cells) if cell]
+        if len(filled) > 1 and is_number(cells[filled[0]]):
+            break
+    else:
+        raise InputError(f"{file}: found no table with columns of {wanted}.")
+    if len(filled) > 2:
+        reason = f"there are {len(filled)} columns, and no header names those of {wanted}."
+        raise fault(file, lines[start][0], reason)
+    above = [index for index in range(start) if any(head[index])][-1:]
+    if not above or _width(head[above[0]]) != _width(cells) or _is_remark(head[above[0]]):
+        return _Layout(start, start, list(zip(pair, filled, strict=True)), _width(cells))
+
+    def says(quantity: Quantity, place: int) -> bool:
+        heading = head[above[0]][place]
+        return bool(quantity.rank(heading)) or quantity.unit(heading) in quantity.units
+
+    if says(pair[0], filled[1]) or says(pair[1], filled[0]):
+        filled.reverse()
+    return _Layout(above[0], start, list(zip(pair, filled, strict=True)), _width(cells))
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return any(is_number(cell) or cell.endswith(":") for cell in cells)
+
+
+def _factor(
+    file: FilePath,
+    lines: list[tuple[int, str]],
+    head: list[list[str]],
+    layout: _Layout,
+    quantity: Quantity,
+    place: int,
+) -> float:
+    """The unit is in the heading, or in a row below it, or in a remark such as `Units: lbf`."""
+    offered = []
+    for index in range(layout.header, layout.start):
+        cell, (number, line) = "".join(head[index][place : place + 1]), lines[index]
+        if index == layout.header or head[index] == head[layout.header]:
+            offered.append((number, quantity.unit(cell)))
+        elif _width(head[index]) > 1 or not line.startswith(COMMENT):
+            offered.append((number, "".join(words(cell))))
+    for number, line in lines:
+        if {"unit", "units"} & set(said := words(line)):
+            offered += [(number, word) for word in said if word in quantity.units]
+    number, unit = next((offer for offer in offered if offer[1]), (0, ""))
+    if unit and unit not in quantity.units:
+        reason = f"unknown unit {unit!r} for the {quantity.names[0]}. {quantity.units_hint}"
+        raise fault(file, number, reason)
+    return quantity.units.get(unit, 1.0)
+
+
+def _rows(
+    file: FilePath, lines: list[tuple[int, str]], separator: str, layout: _Layout
+) -> Iterator[tuple[int, *tuple[str, ...]]]:
+    """Each row's line number and wanted cells. Words and gaps may only follow the last row."""
+    places = [place for _, place in layout.places]
+    header = lines[layout.header][1] if layout.header < layout.start else None
+    odd = None
+    for number, line in lines[layout.start :]:
+        if line.lstrip(' "').startswith(COMMENT) or line == header:
+            continue
+        cells = _cells(line, separator)
+        if not any(cells):
+            continue
+        wanted = [cells[place] if place < len(cells) else "" for place in places]
+        if cells[0][:1].isalpha() and not is_number(wanted[0]):
+            odd = odd or fault(file, number, f"{line[:60]!r} is not a row of numbers.")
+        elif len(cells) <= max(places) or any(cells[layout.width :]):
+            reason = f"expected {layout.width} columns, and found {_width(cells)}."
+            raise fault(file, number, reason)
+        elif not _MISSING.isdisjoint(map(str.lower, wanted)):
+            if layout.width <= len(places):  # in a wider log, channels have rates of their own
+                odd = odd or fault(file, number, "a number is missing.")
+        elif odd:
+            raise odd
+        else:
+            yield number, *wanted
