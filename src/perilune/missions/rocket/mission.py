@@ -13,7 +13,7 @@ from perilune.missions.rocket.records import State
 def build(settings: MissionSettings) -> Mission:
     packed = pack(settings)
     params = packed.view(np.recarray)[0]
-    seen, hidden = senses.sizes(params)
+    seen, hidden = senses.names(params)
     limit = 1.0 if params.basic_senses else senses.LIMIT
     actions: tuple[str, ...] = ("pitch",) if params.planar else ("pitch", "yaw", "roll")
     actions += ("throttle",) * int(params.throttles)
@@ -22,8 +22,10 @@ def build(settings: MissionSettings) -> Mission:
         rules=Rules(task.reset, task.step, senses.observe, task.measure),
         state=State,
         params=packed,
-        observation_space=spaces.Box(-limit, limit, (seen,), np.float32),
-        critic_only=hidden,
+        observation_space=spaces.Box(-limit, limit, (len(seen),), np.float32),
+        observation_names=seen,
+        drawn=task.drawn,
+        critic_only=len(hidden),
         action_space=spaces.Box(-1, 1, (len(actions),), np.float32),
         action_names=actions,
         outcomes=task.Outcome,

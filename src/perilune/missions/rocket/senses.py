@@ -67,10 +67,47 @@ class Progress(NamedTuple):
 AXIS, PROGRESS = len(Axis._fields), len(Progress._fields)
 
 
-def sizes(params: Params) -> tuple[int, int]:
-    """Of the observation, and of what only the critic sees."""
-    full = PROGRESS + (AXIS if params.planar else 2 * AXIS + 1)
-    return (len(Basic._fields), full) if params.basic_senses else (full, 0)
+MEANINGS = {
+    "time_left": "share of the deadline",
+    "to_go": "Δv to go, as a share of that on the pad",
+    "log_time_to_go": "ln(1 + decisions)",
+    "altitude": "share of the goal's",
+    "climb": "in 4 goal altitudes per estimated ascent",
+    "log_altitude_error": "signed ln(1 + tolerances)",
+    "log_climb_error": "signed ln(1 + tolerances)",
+    "acceleration": "at full thrust, in surface gravities",
+    "dynamic_pressure": "share of the limit, or of 20 kPa",
+    "angle": "rad",
+    "rate": "in what a full action adds in one decision",
+    "disturbance": "in full actions",
+    "zev": "share of the Δv to go",
+    "miss": "share of the thrust that is left",
+    "excess": "share of the Δv to go",
+    "log_zev": "signed ln(1 + tolerances)",
+    "log_miss": "signed ln(1 + tolerances)",
+    "air_load": "rad, times dynamic_pressure",
+}
+
+
+def _basic_ranges(params: Params) -> tuple[float, float]:
+    orbit_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + params.goal_altitude_m))
+    return ALTITUDE_RANGE * params.goal_altitude_m, orbit_m_s
+
+
+def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Of the observation's elements, and of those that only the critic sees."""
+    full = [f"{name} ({MEANINGS[name]})" for name in Progress._fields]
+    for axis in ("pitch",) if params.planar else ("pitch", "yaw"):
+        full += [f"{axis}_{name} ({MEANINGS[name]})" for name in Axis._fields]
+    full += [] if params.planar else [f"roll_rate ({MEANINGS['rate']})"]
+    if not params.basic_senses:
+        return tuple(full), ()
+    top_m, orbit_m_s = _basic_ranges(params)
+    units = [f"-1 at 0 m, 1 at {top_m:.6g} m"] * 2
+    units += [f"in units of {times * orbit_m_s:.6g} m/s" for times in (SPEED_RANGE, CLIMB_RANGE)]
+    units += ["in units of 180 deg", "in units of 90 deg", "in units of 90 deg/s"]
+    basic = (f"{name} ({unit})" for name, unit in zip(Basic._fields, units, strict=True))
+    return tuple(basic), tuple(full)
 
 
 @compiled

@@ -259,3 +259,17 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
             "yaw_deg": np.degrees(seen.yaw_rad),
         }
     return {name: np.asarray(column) for name, column in table.items()}
+
+
+def drawn(states: Any, params: Params) -> dict[str, Array]:
+    """Those draws that vary, from the states that episodes start in."""
+    spreads = params.spreads
+    draws = {
+        "thrust_percent": (spreads.thrust, 100 * (states.thrust_factor - 1)),
+        "dry_mass_percent": (spreads.dry_mass, 100 * (states.dry_mass_factor - 1)),
+        "goal_altitude_m": (spreads.goal_altitude_m, states.goal_altitude_m),
+        "azimuth_deg": (spreads.azimuth_rad, np.degrees(states.azimuth_rad)),
+        "wind_ahead_m_s": (spreads.wind_m_s, states.wind_ahead_m_s),
+        "wind_side_m_s": (spreads.wind_m_s * (not params.planar), states.wind_side_m_s),
+    }
+    return {name: np.array(values) for name, (spread, values) in draws.items() if spread}
