@@ -72,6 +72,9 @@ class Mission:
     charted_columns: tuple[str, ...] = ()  # drawn against time, under the actions
     charted_metric: str | None = None  # drawn beside the learning curve
 
+    pilot_params: Callable[[str], Array] | None = None
+    """From a pilot's name, the record that it gets in place of `params`, such as a plan."""
+
     critic_only: int = 0
     step_by_step: "Callable[[Array], tuple[Mission, Array]] | None" = None
     """For a smooth film: from a flight's actions, the same mission with short decisions, and the

@@ -47,6 +47,11 @@ class Policy(ABC):
         actions = self.act(given.reshape(-1, int(np.prod(shape))))
         return actions[0] if given.shape == shape else actions
 
+    def for_spaces(self, observation_space: Space, action_space: Space) -> "Policy | None":
+        """This policy as it flies in these spaces, if it can."""
+        same_size = spaces.flatdim(observation_space) == spaces.flatdim(self.observation_space)
+        return self if same_size and action_space == self.action_space else None
+
     @abstractmethod
     def act(self, observations: Array) -> Array:
         """Actions for flat float32 observations, a row each, with no checks."""
