@@ -16,18 +16,13 @@ from numba import types
 from numba.extending import intrinsic
 
 from perilune.core.compiling import compiled, kernel
+from perilune.core.cores import usable_cores
 from perilune.core.records import Array
 
 SLOTS_PER_CHUNK = 64
 MIN_SLOTS_PER_THREAD = 512
 WATCH_LOOPS = 400_000  # about 0.2 ms
 _UNFINISHED, _FIRST_CHUNK = 0, 8  # places on the board, a cache line apart
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @functools.cache

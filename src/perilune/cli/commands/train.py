@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from tyro import conf
 
@@ -34,18 +34,20 @@ class Train:
     no_pictures: bool = False
     """Draw no learning curve and no flight."""
 
+    def options(self, changes: Changes) -> dict[str, Any]:
+        """The keywords that `train`, `sweep` and `tune` share."""
+        return {
+            "learner": self.learner,
+            "seed": self.seed,
+            "steps": self.steps,
+            "episodes": self.episodes,
+            "settings": changes,
+            "out": self.out,
+            "overwrite": self.overwrite,
+            "pictures": not self.no_pictures,
+        }
+
     def __call__(self, changes: Changes) -> None:
         with progress_bar() as progress:
-            run = api.train(
-                self.mission,
-                learner=self.learner,
-                seed=self.seed,
-                steps=self.steps,
-                episodes=self.episodes,
-                settings=changes,
-                out=self.out,
-                overwrite=self.overwrite,
-                pictures=not self.no_pictures,
-                progress=progress,
-            )
+            run = api.train(self.mission, **self.options(changes), progress=progress)
         print(text.finished(run))
