@@ -1,5 +1,20 @@
-"""Not built yet."""
+"""Reading a motor's file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from perilune.api.arguments import PathLike
+
+if TYPE_CHECKING:
+    from perilune.physics.motor_file import Motor
 
 
-def motor() -> None:
-    raise NotImplementedError
+def motor(file: PathLike, *, name: str | None = None) -> Motor:
+    """The thrust curve in a RASP `.eng`, RockSim `.rse` or CSV file, as a vehicle would fly it.
+
+    `name` chooses among several motors in one file.
+    """
+    from perilune.physics.motor_file import read_motor
+
+    return read_motor(file, name)

@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import tyro
 
 from perilune import api
 from perilune.cli import commands
+from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.notices import log
 
@@ -76,16 +76,5 @@ def _split_settings(arguments: list[str]) -> tuple[list[str], dict[str, Any]]:
         text = text if equals else next(remaining, "--")
         if text.startswith("--"):
             raise InputError(f"{flag} needs a value.")
-        changes[flag.removeprefix("--").replace("-", "_")] = _value(text)
+        changes[flag.removeprefix("--").replace("-", "_")] = parse_value(text)
     return rest, changes
-
-
-def _value(text: str) -> Any:
-    """A value as it is written in TOML, where a plain word needs no quotes."""
-    if text == "None":
-        raise InputError("A setting cannot be None. Leave it out, or give a value.")
-    text = text.lower() if text.lower() in ("true", "false") else text
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text

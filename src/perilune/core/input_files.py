@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,13 @@ class FilePath:
     @property
     def copy_name(self) -> str:
         """Where a run keeps it. The digest parts two files of one name, and shows an edit."""
-        return f"{COPIES}/{hashlib.sha256(self.content).hexdigest()[:12]}/{self.path.name}"
+        digest = hashlib.sha256(self.content.replace(b"\r\n", b"\n"))  # Git may change line ends
+        return f"{COPIES}/{digest.hexdigest()[:12]}/{self.path.name}"
+
+    @property
+    def is_edited_copy(self) -> bool:
+        place = "/".join(self.path.parts[-3:])
+        return bool(re.match(f"{COPIES}/[0-9a-f]{{12}}/", place)) and place != self.copy_name
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -92,7 +99,12 @@ def _validate(value: Any) -> FilePath:
     if not isinstance(value, str | os.PathLike):
         raise PydanticCustomError("path_type", "Input should be the path of a file")
     try:
-        return FilePath.read(value)
+        if (file := FilePath.read(value)).is_edited_copy:
+            raise InputError(
+                f"{file}: this is a run's record of a file, and it has been edited. "
+                "Undo the edit, or move the file to a folder of your own and name it there."
+            )
+        return file
     except ValueError as error:
         raise PydanticCustomError(UNREADABLE, "{error}", {"error": str(error)}) from None
 

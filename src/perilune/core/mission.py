@@ -9,6 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from perilune.core.onboard import Onboard
 from perilune.core.random import Stream
 from perilune.core.records import Array, Record
 from perilune.core.shapes import Scene
@@ -74,6 +75,8 @@ class Mission:
 
     pilot_params: Callable[[str], Array] | None = None
     """From a pilot's name, the record that it gets in place of `params`, such as a plan."""
+
+    onboard: Onboard | None = None  # what a flight computer works out besides the policy
 
     critic_only: int = 0
     step_by_step: "Callable[[Array], tuple[Mission, Array]] | None" = None

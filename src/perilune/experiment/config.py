@@ -3,11 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import tomli_w
 from pydantic import Field
 
+from perilune.core import files
 from perilune.core.errors import InputError, suggest
 from perilune.core.settings import FilePath, Settings, Tables, check, stack
 from perilune.core.simulator import MAX_SEED
@@ -56,6 +58,12 @@ class RunConfig:
         for part in (self.scenario.settings, self.learner):
             part.model_dump(mode="json", context=found)
         return found
+
+    def write(self, path: Path) -> None:
+        """As a mission file, with copies of the files that it names in a folder beside it."""
+        files.write(path, self.to_toml().encode())
+        for name, file in self.input_files().items():
+            files.write(path.parent / name, file.content)
 
     def to_toml(self) -> str:
         try:

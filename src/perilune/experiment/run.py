@@ -46,7 +46,7 @@ class Run:
     def create(
         cls, config: RunConfig, out: str | os.PathLike[str] | None, overwrite: bool
     ) -> "Run":
-        settings = config.to_toml()  # first: if it cannot be written, nothing is touched
+        config.to_toml()  # first: if it cannot be written, nothing is touched
         try:
             path = _make_folder(config.name, out, overwrite)
             taken = [file for file in path.iterdir() if not _is_leftover(file)]
@@ -54,7 +54,7 @@ class Run:
             raise PeriluneError(f"Cannot make {error.filename}: {error.strerror}.") from None
         if taken and not _is_run(path):
             raise InputError(f"{path} holds files that are not a run. Choose another folder.")
-        with _locked(path):
+        with locked(path):
             if (path / CONFIG).exists() and not overwrite:
                 raise InputError(
                     f"{path} already holds a run. Resume it, choose another folder, "
@@ -62,8 +62,8 @@ class Run:
                 )
             for name in (CHECKPOINT, EVALUATION, POLICY, METRICS, *PICTURES):
                 (path / name).unlink(missing_ok=True)
-            files.write(path / CONFIG, settings.encode())
-            _copy_inputs(path, config.input_files())
+            config.write(path / CONFIG)
+            _drop_old_inputs(path, config)
         return cls(path)
 
     @property
@@ -72,7 +72,7 @@ class Run:
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         """Keeps other processes from training in this folder."""
-        return _locked(self.path)
+        return locked(self.path)
 
     @functools.cached_property
     def config(self) -> RunConfig:
@@ -147,10 +147,9 @@ def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool)
     return path
 
 
-def _copy_inputs(path: Path, inputs: dict[str, FilePath]) -> None:
-    """Copy them in, and drop the copies of an earlier run, unless someone has edited them."""
-    for name, file in inputs.items():
-        files.write(path / name, file.content)
+def _drop_old_inputs(path: Path, config: RunConfig) -> None:
+    """An earlier run's copies go, unless someone has edited them."""
+    inputs = config.input_files()
     for old in sorted(path.glob(f"{COPIES}/*/*")):
         name = old.relative_to(path).as_posix()
         with contextlib.suppress(OSError, InputError):
@@ -168,7 +167,8 @@ def _is_run(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other processes from training in this folder."""
     import filelock  # slow to import, and only training needs it
 
     lock = filelock.FileLock(path / LOCK, blocking=False)

@@ -5,12 +5,15 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-_BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+from perilune.physics.numerals import is_number
+
+_BRACKETED = re.compile(r"[(\[{](?!power)([^()\[\]{}]*)[)\]}]", re.I)  # (power off) is no unit
 _QUALIFIERS = {  # words after a name that are no unit
     *("in", "en", "of", "since", "from", "start", "ignition", "elapsed", "rel", "relative"),
     *("stamp", "value", "data", "curve", "reading", "total", "net", "axial", "cell", "number"),
     *("no", "measured", "filtered", "smoothed", "corrected", "calibrated", "avg", "mean", "utc"),
 }
+_PLACEHOLDERS = {"x", "y", "a", "b", "v", "var", "col", "column", "ch", "channel"}
 
 
 def words(text: str) -> list[str]:
@@ -33,6 +36,12 @@ class Quantity:
         place, before, after = found
         others = [word for word in before + after if word not in self.units and word != "in"]
         return self.unit(heading) not in ("", *self.units), place, len(others)
+
+    def may_head(self, heading: str) -> bool:
+        """By its name, by its unit, or by saying nothing of what it is."""
+        plain = set(words(heading)) <= _QUALIFIERS | _PLACEHOLDERS
+        says = self.rank(heading) or self.unit(heading) in self.units or plain
+        return bool(says) and not is_number(heading)
 
     def unit(self, heading: str) -> str:
         """The unit that the heading gives, known or not, or nothing."""

@@ -1,7 +1,9 @@
 """A motor's thrust curve, from a RASP `.eng`, a RockSim `.rse` or a CSV file."""
 
 import functools
+import math
 import os
+import string
 from collections.abc import Callable
 from dataclasses import dataclass
 from xml.parsers import expat
@@ -18,6 +20,7 @@ from perilune.physics.table_file import COMMENT, fault, numbered_lines, numbers,
 KILOGRAM_FORCE_N = 9.80665
 POUND_FORCE_N = 0.45359237 * KILOGRAM_FORCE_N
 GRAM_KG = 1e-3
+CLASS_A_N_S = 2.5
 MIN_EXHAUST_M_S = 5.0  # a water rocket has 20; grams taken for kilograms give about 2
 
 TIME = Quantity(
@@ -76,6 +79,30 @@ class Motor:
     def peak_thrust_n(self) -> float:
         return float(self.thrusts_n.max())
 
+    @property
+    def impulse_class(self) -> str:
+        """Class A ends at 2.5 N·s, and each letter doubles the last."""
+        doublings = math.ceil(math.log2(self.total_impulse_n_s / CLASS_A_N_S))
+        if doublings < 0:
+            return f"1/{2 ** min(-doublings, 3)}A"
+        return string.ascii_uppercase[doublings : doublings + 1] or "beyond Z"
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Those that need a mass are left out if the file gives none."""
+        impulse_n_s, propellant_kg = self.total_impulse_n_s, self.propellant_kg
+        figures = {
+            "total_impulse_n_s": impulse_n_s,
+            "burn_time_s": self.burn_time_s,
+            "peak_thrust_n": self.peak_thrust_n,
+            "mean_thrust_n": impulse_n_s / self.burn_time_s,
+            "propellant_kg": propellant_kg,
+            "loaded_kg": self.loaded_kg,
+            "specific_impulse_s": propellant_kg and impulse_n_s / propellant_kg / KILOGRAM_FORCE_N,
+        }
+        # Twelve digits drop the noise of sums and of changes of unit.
+        return {name: float(f"{value:.12g}") for name, value in figures.items() if value}
+
 
 @dataclass
 class _Entry:
@@ -119,7 +146,7 @@ def _reader_of_entries(file: FilePath) -> Callable[[FilePath], list[_Entry]] | N
 
 def _rasp_fields(line: str) -> list[str]:
     bare = line.partition(";")[0].strip(" \t\ufeff\x1a")  # joined files keep marks at their ends
-    if bare.startswith(COMMENT):
+    if COMMENT.match(bare):
         return []
     fields = [field.rstrip(",") for field in bare.split()]
     return fields[0].split(",") if len(fields) == 1 else fields

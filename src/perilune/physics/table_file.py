@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
@@ -11,10 +12,12 @@ from perilune.core.records import Array
 from perilune.physics.headings import Quantity, words
 from perilune.physics.numerals import NumeralError, is_number, read_columns
 
-COMMENT = ("#", "//", "%")
+COMMENT = re.compile(r'[ "]*(?://|%|#(?!N/A|[A-Z/0]+[!?]|#{3}))')  # not a spreadsheet's #DIV/0!
 HEAD_LINES = 500  # the header, or else the first numbers, must come within so many lines
 MAX_LINE = 10_000  # characters
 _SEPARATORS = ("\t", ";", "|", " ", ",")  # in a tie the first wins, as a comma may be decimal
+DENSE_ROWS = 50  # in a log this long, a row that lacks a reading is passed over
+_STARTS_AS_NUMBER = re.compile(r"[-+.,]*\d")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "-"}
 
 
@@ -54,7 +57,7 @@ def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quant
         _factor(file, lines[: layout.start], head[: layout.start], layout, quantity, place)
         for quantity, place in layout.places
     ]
-    rows = list(_rows(file, lines, separator, layout))
+    rows = _rows(file, lines, separator, layout)
     if not rows:
         raise InputError(f"{file}: there are no numbers below the header.")
     kept, *texts = zip(*rows, strict=True)
@@ -81,10 +84,10 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _heading_cells(line: str, separator: str) -> list[str]:
     """A header may be a comment, and where spaces part the columns its names may hold spaces."""
-    bare = line.lstrip("#/% ")
+    bare = line.lstrip("#/% ") if COMMENT.match(line) else line
     cells = _cells(bare, separator)
     if any(map(is_number, cells)):
-        return [] if bare != line.lstrip(" ") else cells
+        return [] if COMMENT.match(line) else cells
     if separator == " " and '"' not in bare:
         wide = re.split(r"\s{2,}|\t|[,;]", bare.strip())
         return wide if len(wide) > 1 else re.split(r"\s+(?![(\[])", bare.strip())
@@ -93,7 +96,7 @@ def _heading_cells(line: str, separator: str) -> list[str]:
 
 def _separator(lines: list[str]) -> str:
     """The one that finds the most numbers, in lines from all over the file."""
-    sample = [line for line in lines[:: len(lines) // 50 + 1] if not line.startswith(COMMENT)]
+    sample = [line for line in lines[:: len(lines) // 50 + 1] if not COMMENT.match(line)]
 
     def found(separator: str) -> int:
         counts = (sum(map(is_number, _cells(line, separator))) for line in sample)
@@ -148,32 +151,31 @@ def _by_place(
     head: list[list[str]],
     pair: tuple[Quantity, Quantity],
 ) -> _Layout:
-    """With no header, or one in words that we lack, there must be just two columns."""
+    """Two columns need no header, and their units may stand in for their names."""
     wanted = " and ".join(quantity.names[0] for quantity in pair)
     for start, cells in enumerate(head):  # noqa: B007
         filled = [place for place, cell in enumerate(cells) if cell]
         if len(filled) > 1 and is_number(cells[filled[0]]):
             break
     else:
-        raise InputError(f"{file}: found no table with columns of {wanted}.")
+        reason = f"found no rows of {wanted}. Each needs two numbers, with any units in a header."
+        raise InputError(f"{file}: {reason}")
     if len(filled) > 2:
         reason = f"there are {len(filled)} columns, and no header names those of {wanted}."
         raise fault(file, lines[start][0], reason)
-    above = [index for index in range(start) if any(head[index])][-1:]
-    if not above or _width(head[above[0]]) != _width(cells) or _is_remark(head[above[0]]):
-        return _Layout(start, start, list(zip(pair, filled, strict=True)), _width(cells))
-
-    def says(quantity: Quantity, place: int) -> bool:
-        heading = head[above[0]][place]
-        return bool(quantity.rank(heading)) or quantity.unit(heading) in quantity.units
-
-    if says(pair[0], filled[1]) or says(pair[1], filled[0]):
-        filled.reverse()
-    return _Layout(above[0], start, list(zip(pair, filled, strict=True)), _width(cells))
-
-
-def _is_remark(cells: list[str]) -> bool:
-    return any(is_number(cell) or cell.endswith(":") for cell in cells)
+    bare = _Layout(start, start, list(zip(pair, filled, strict=True)), _width(cells))
+    header = max((index for index in range(start) if any(head[index])), default=None)
+    if header is None or _width(head[header]) != bare.width or head[header][0].endswith(":"):
+        return bare
+    (number, line), headings = lines[header], head[header]
+    for places in (filled, filled[::-1]):
+        named = list(zip(pair, places, strict=True))
+        if all(quantity.may_head(headings[place]) for quantity, place in named):
+            return _Layout(header, start, named, bare.width)
+    if COMMENT.match(line):
+        return bare
+    reason = f"{line[:60]!r} is neither two numbers, nor a header that names {wanted}."
+    raise fault(file, number, reason)
 
 
 def _factor(
@@ -190,7 +192,7 @@ def _factor(
         cell, (number, line) = "".join(head[index][place : place + 1]), lines[index]
         if index == layout.header or head[index] == head[layout.header]:
             offered.append((number, quantity.unit(cell)))
-        elif _width(head[index]) > 1 or not line.startswith(COMMENT):
+        elif _width(head[index]) > 1 or not COMMENT.match(line):
             offered.append((number, "".join(words(cell))))
     for number, line in lines:
         if {"unit", "units"} & set(said := words(line)):
@@ -204,27 +206,28 @@ def _factor(
 
 def _rows(
     file: FilePath, lines: list[tuple[int, str]], separator: str, layout: _Layout
-) -> Iterator[tuple[int, *tuple[str, ...]]]:
-    """Each row's line number and wanted cells. Words and gaps may only follow the last row."""
+) -> list[tuple[Any, ...]]:
+    """Each row's line number and wanted cells. Remarks and totals may follow the last row."""
     places = [place for _, place in layout.places]
     header = lines[layout.header][1] if layout.header < layout.start else None
-    odd = None
+    rows: list[tuple[Any, ...]] = []
+    gaps, remark = [], None
     for number, line in lines[layout.start :]:
-        if line.lstrip(' "').startswith(COMMENT) or line == header:
+        if COMMENT.match(line) or line == header or not any(cells := _cells(line, separator)):
             continue
-        cells = _cells(line, separator)
-        if not any(cells):
-            continue
+        whole = len(cells) > max(places)
         wanted = [cells[place] if place < len(cells) else "" for place in places]
-        if cells[0][:1].isalpha() and not is_number(wanted[0]):
-            odd = odd or fault(file, number, f"{line[:60]!r} is not a row of numbers.")
-        elif len(cells) <= max(places) or any(cells[layout.width :]):
+        if whole and not _MISSING.isdisjoint(map(str.lower, wanted)):
+            gaps.append(number)
+        elif not _STARTS_AS_NUMBER.match(cells[0]) and not is_number(wanted[0]):
+            remark = remark or fault(file, number, f"{line[:60]!r} is not a row of numbers.")
+        elif not whole or any(cells[layout.width :]):
             reason = f"expected {layout.width} columns, and found {_width(cells)}."
             raise fault(file, number, reason)
-        elif not _MISSING.isdisjoint(map(str.lower, wanted)):
-            if layout.width <= len(places):  # in a wider log, channels have rates of their own
-                odd = odd or fault(file, number, "a number is missing.")
-        elif odd:
-            raise odd
+        elif remark:
+            raise remark
         else:
-            yield number, *wanted
+            rows.append((number, *wanted))
+    if gaps and 0 < len(rows) < DENSE_ROWS and gaps[0] < rows[-1][0]:
+        raise fault(file, gaps[0], "a number is missing.")
+    return rows
