@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +33,8 @@ def evaluate(
     `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
     """
     from perilune import optimal
-    from perilune.experiment.evaluation import check_episodes, fly
+    from perilune.experiment.evaluation import check_episodes
+    from perilune.experiment.monte_carlo import fly_sample
 
     if simulator not in ("perilune", "gymnasium"):
         raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
@@ -50,17 +50,11 @@ def evaluate(
         from perilune.experiment.flights import write_trajectories
 
         write_trajectories(as_path(trajectories), scenario, act, episodes, seed)
-    if simulator == "gymnasium":
-        batch = scenario.reference_simulator(episodes)
-    else:
-        batch = scenario.simulator(episodes, resets=False)
-    with contextlib.closing(batch):
-        flown = fly(batch, act, episodes, seed)
+    sample = fly_sample(scenario, act, episodes, seed, reference=simulator == "gymnasium")
+    verdict, flown = sample.verdict, sample.flown
     try:
         if solver and flown.succeeded.any():
-            return dataclasses.replace(
-                flown.verdict, **solver.gaps(seed, flown.succeeded, flown.metrics)
-            )
+            return dataclasses.replace(verdict, **solver.gaps(seed, flown.succeeded, flown.metrics))
     except PeriluneError as error:  # the scores stand without it
         log.warning("There is no gap to give. %s", error)
-    return flown.verdict
+    return verdict

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from perilune.api.arguments import PathLike, as_path, flier_of
-
-if TYPE_CHECKING:
-    pass
 
 
 def replay(
@@ -19,16 +16,26 @@ def replay(
     pilot: str | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
+    nominal: bool = False,
 ) -> str:
-    """Draw the episode of `seed` as a GIF, an MP4, or a PNG of its path. Returns its outcome."""
+    """Draw the episode of `seed` as a GIF, an MP4, a PNG of its path or an HTML page.
+
+    The options are as in `evaluate`, whose episode this repeats exactly. Returns its outcome.
+    """
     from perilune.experiment.evaluation import check_episodes
-    from perilune.outputs.replay import check_suffix, write_replay
+    from perilune.outputs.replay import PAGE, check_suffix, write_replay
 
     check_episodes(1, seed)
     check_suffix(Path(out))
-    scenario, act = flier_of(run, pilot, settings or {})
+    scenario, act = flier_of(run, pilot, settings or {}, nominal)
     from perilune.experiment.flights import record
 
     (flight,) = record(scenario, act, 1, seed)
-    write_replay(as_path(out), flight, scenario.footage(flight))
+    if Path(out).suffix.lower() == PAGE:
+        from perilune.outputs.pages.writing import write_replay_page
+
+        title = as_path(run).absolute().name + (f", pilot {pilot}" if pilot else "")
+        write_replay_page(as_path(out), title, scenario, flight)
+    else:
+        write_replay(as_path(out), flight, scenario.footage(flight))
     return flight.outcome

@@ -1,5 +1,48 @@
-"""Not built yet."""
+"""The evidence on some runs, as one web page."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.core.errors import InputError
 
 
-def report() -> None:
-    raise NotImplementedError
+def report(
+    runs: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    nominal: bool = False,
+) -> Path:
+    """Write an HTML file that works offline, on runs or folders of runs. Returns its path.
+
+    It gives the verdict that each run holds. With any of the options, which are as in `evaluate`,
+    every run is judged afresh.
+    """
+    from perilune.experiment.evaluation import check_episodes
+    from perilune.outputs import wording
+
+    check_episodes(1 if episodes is None else episodes, seed)
+    if (path := as_path(out)).suffix.lower() != ".html":
+        raise InputError(f"{out}: a report's name must end in .html.")
+    from perilune.outputs.pages.roster import open_entries
+
+    entries = open_entries(map(as_path, [runs] if isinstance(runs, str | os.PathLike) else runs))
+    from perilune.outputs.pages.study import Terms
+    from perilune.outputs.pages.writing import write_report
+
+    changes = dict(settings or {})
+    terms = Terms(
+        lambda run, pilot: flier_of(run, pilot, changes, nominal),
+        episodes,
+        seed,
+        afresh=bool(episodes or seed or changes or nominal),
+    )
+    write_report(path, entries, terms, wording.options(changes, nominal))
+    return path

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
 
 from perilune.missions import catalogue as missions
+from perilune.outputs import wording
 
 if TYPE_CHECKING:
     from perilune.experiment.run import Run
-    from perilune.experiment.verdict import Verdict
+    from perilune.experiment.verdict import Spread, Verdict
+
+SHOWN_PERCENTILES = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
 
 def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
@@ -34,10 +38,10 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
         success = f"not defined by this environment ({verdict.episodes:,} episodes)"
     else:
         low, high = verdict.success_interval
-        successes = round(verdict.success_rate * verdict.episodes)
-        doubt = f"95% interval {low:.1%} to {high:.1%}"
+        doubt = f"95% interval {wording.share(low)} to {wording.share(high)}"
         success = (
-            f"{verdict.success_rate:.1%}, {successes:,} of {verdict.episodes:,} episodes "
+            f"{wording.share(verdict.success_rate)}, "
+            f"{verdict.successes:,} of {verdict.episodes:,} episodes "
             f"({'all the same flight' if verdict.identical else doubt})"
         )
     counts = sorted(verdict.outcomes.items(), key=lambda item: -item[1])
@@ -49,7 +53,7 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
     if metrics := verdict.success_metrics or verdict.metrics:
         label = "On success" if verdict.success_metrics else "Means"
         rows.append(
-            (label, ", ".join(f"{name}={_number(value)}" for name, value in metrics.items()))
+            (label, ", ".join(f"{name}={wording.number(value)}" for name, value in metrics.items()))
         )
     if verdict.optimum_gap is not None:
         gaps = f"{verdict.optimum_gap:+.2%} of propellant, "
@@ -58,16 +62,53 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
     return rows
 
 
-def _number(value: float) -> str:
-    return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
-
-
 def figures(values: dict[str, float]) -> str:
     return _table([(name, f"{value:.7g}") for name, value in values.items()])
 
 
-def verdict(verdict: Verdict) -> str:
-    return _table(_verdict_rows(verdict))
+def verdict(verdict: Verdict, replay_command: str | None = None) -> str:
+    """The scores, and under them the Monte Carlo: spreads, worst episodes, and their causes."""
+    parts = [_table(_verdict_rows(verdict))]
+    if verdict.episodes > 1 and not verdict.identical and verdict.percentiles:
+        parts.append(_spreads("All episodes", verdict.percentiles))
+        if 0 < verdict.successes < verdict.episodes:
+            parts.append(_spreads("Successful ones", verdict.success_percentiles))
+        parts.append(_worst(verdict, replay_command))
+        parts.append(_causes(verdict))
+    return "\n\n".join(parts)
+
+
+def _columns(rows: list[list[str]]) -> str:
+    """The first column stands to the left, and the others to the right."""
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([label.ljust(first), *map(str.rjust, cells, others)]) for label, *cells in rows
+    )
+
+
+def _spreads(title: str, spreads: dict[str, Spread]) -> str:
+    rows = [
+        [f"  {name}", *wording.numbers([spread[rank] for rank in SHOWN_PERCENTILES])]
+        for name, spread in spreads.items()
+    ]
+    return _columns([[title, *map(wording.percentile, SHOWN_PERCENTILES)], *rows])
+
+
+def _worst(verdict: Verdict, replay_command: str | None) -> str:
+    rows = [
+        [f"  {episode['outcome']}", str(episode["seed"]), wording.number(episode["return"])]
+        for episode in verdict.worst
+    ]
+    table = _columns([["Worst episodes", "seed", "return"], *rows])
+    if replay_command is None:
+        return table
+    return f"{table}\n  {replay_command} --seed {verdict.worst[0]['seed']} --out worst.html"
+
+
+def _causes(verdict: Verdict) -> str:
+    found = verdict.failure_analysis["factors"] if verdict.failure_analysis else []
+    lines = [f"  {wording.factor_range(one)}: {wording.factor_rates(one)}" for one in found]
+    return "\n".join([textwrap.fill(wording.finding(verdict), 80), *lines])
 
 
 def finished(run: Run) -> str:

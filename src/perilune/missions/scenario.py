@@ -13,6 +13,7 @@ from perilune.core.errors import InputError, suggest
 from perilune.core.flight import Flight
 from perilune.core.records import Array
 from perilune.core.settings import Settings
+from perilune.core.shapes import Scene
 from perilune.core.simulator import Simulator
 from perilune.missions import catalogue
 
@@ -30,6 +31,9 @@ class Footage(NamedTuple):
     times_s: Array  # of each moment
     frames: Callable[[Iterable[int]], Iterator[Image]]  # of these moments, in order
     path: Callable[[], Image]  # the whole flight in one picture
+    # The same pictures as shapes, where they are made of shapes.
+    scene: Callable[[int], Scene] | None = None
+    path_scene: Callable[[], Scene] | None = None
 
 
 class Charted(NamedTuple):
@@ -97,6 +101,10 @@ class OwnScenario:
         mission = self.mission
         return Charted(mission.action_names, mission.charted_columns, mission.charted_metric)
 
+    @property
+    def pilots(self) -> tuple[str, ...]:
+        return catalogue.module(self.kind).PILOTS
+
     def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
         package = catalogue.module(self.kind)
         if nominal and not hasattr(package, "NOMINAL_SETTINGS"):
@@ -121,8 +129,8 @@ class OwnScenario:
         return GymSimulator(self.mission.reference, min(slots, OUTSIDE_SLOTS), False, ledger)
 
     def pilot(self, name: str) -> Callable[[Array], Array]:
-        if name not in (known := catalogue.module(self.kind).PILOTS):
-            raise InputError(f"'{self.kind}' has no pilot '{name}'. {suggest(name, known)}")
+        if name not in self.pilots:
+            raise InputError(f"'{self.kind}' has no pilot '{name}'. {suggest(name, self.pilots)}")
         from perilune.core.kernels import pilot_kernel
 
         fly_slots = pilot_kernel(
@@ -152,10 +160,14 @@ class OwnScenario:
 
         mission, params = self.mission, self.mission.values
         states = self.states(self.smooth_snapshots(flight))
+        scene = functools.partial(mission.scene, states)
+        path_scene = functools.partial(mission.path_scene, states, params)
         return Footage(
             mission.columns(states, params)["time_s"],
-            lambda moments: (paint(mission.scene(states, moment, params)) for moment in moments),
-            lambda: paint(mission.path_scene(states, params), zoom=2),
+            lambda moments: (paint(scene(moment, params)) for moment in moments),
+            lambda: paint(path_scene(), zoom=2),
+            lambda moment: scene(moment, params),
+            path_scene,
         )
 
     def smooth_snapshots(self, flight: Flight) -> Array:

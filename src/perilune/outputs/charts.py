@@ -11,12 +11,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from perilune.core import files
 from perilune.core.records import Array
 from perilune.missions.scenario import Charted
+from perilune.outputs.rounds import Row, pooled, value_in
 
 FAINT, STRONG, BEST = "#9aa7c7", "#4b32c3", "#1a9c55"
-MAX_POINTS = 200  # rounds are pooled down to this many
 MAX_NAMES = 10  # more actions than this go unnamed
-
-Row = dict[str, Any]
 
 
 def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | None) -> None:
@@ -32,7 +30,7 @@ def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | 
         axes.plot(*pooled(rows, keys[label]), color=FAINT, label="training, exploring")
         points = (
             [row["step"] for row in tried],
-            [_value(row["validation"], keys[label]) for row in tried],
+            [value_in(row["validation"], keys[label]) for row in tried],
         )
         axes.plot(*points, "o-", color=STRONG, markersize=3, linewidth=1, label="validation")
         axes.xaxis.set_major_formatter(EngFormatter())
@@ -45,20 +43,6 @@ def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | 
         ncols=2,
     )
     _save(figure, title, path)
-
-
-def _value(row: Row, key: str) -> float:
-    return row.get(key) or row.get("metrics", {}).get(key, 0.0)
-
-
-def pooled(rows: list[Row], key: str, points: int = MAX_POINTS) -> tuple[Array, Array]:
-    """Steps, and the mean over the episodes that ended in each stretch of rounds."""
-    ended = np.diff([row["episodes"] for row in rows], prepend=0)
-    values = np.array([_value(row, key) for row in rows])
-    starts = np.arange(0, len(rows), -(-len(rows) // points))
-    counts, sums = np.add.reduceat(ended, starts), np.add.reduceat(ended * values, starts)
-    steps = np.maximum.reduceat([row["step"] for row in rows], starts)
-    return steps[counts > 0], sums[counts > 0] / counts[counts > 0]
 
 
 def write_timeline(

@@ -11,7 +11,8 @@ from perilune.core.flight import Flight
 from perilune.missions.scenario import Footage
 from perilune.outputs import video
 
-SUFFIXES = (".gif", ".mp4", ".png")
+PAGE = ".html"
+SUFFIXES = (".gif", ".mp4", ".png", PAGE)
 
 
 def check_suffix(path: Path) -> None:

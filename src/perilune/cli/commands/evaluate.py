@@ -1,5 +1,6 @@
 """`perilune evaluate`."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -9,6 +10,7 @@ from tyro import conf
 from perilune import api
 from perilune.cli import text
 from perilune.cli.arguments import Changes, Count, Name
+from perilune.outputs import wording
 
 
 @dataclass
@@ -47,4 +49,11 @@ class Evaluate:
             optimum=self.optimum,
             trajectories=self.trajectories,
         )
-        print(verdict.to_json() if self.json else text.verdict(verdict))
+        print(verdict.to_json() if self.json else text.verdict(verdict, self._replay(changes)))
+
+    def _replay(self, changes: Changes) -> str | None:
+        """The command that repeats these episodes, up to its seed. Only ours can be replayed."""
+        if self.simulator == "gymnasium":
+            return None
+        options = wording.options(changes, self.nominal, self.pilot)
+        return f"perilune replay {shlex.quote(self.run)} {options}".rstrip()

@@ -1,16 +1,39 @@
 """`perilune report`."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
+from typing import Annotated, ClassVar
 
-from perilune.cli.arguments import Changes
+from tyro import conf
+
+from perilune import api
+from perilune.cli.arguments import Changes, Count
 
 
 @dataclass
 class Report:
-    """Not built yet."""
+    """Write the evidence on some runs as one web page, which works offline."""
 
-    takes_settings: ClassVar = False
+    takes_settings: ClassVar = True
+    runs: Annotated[conf.Positional[list[str]], conf.arg(metavar="RUN...")]
+    """Runs' folders, or folders that hold runs."""
+    out: Annotated[Path, conf.arg(metavar="F.html")]
+    """The file to write."""
+    episodes: Count = None
+    """Judge every run afresh, on this many."""
+    seed: int = 0
+    """Episode k has this seed + k."""
+    nominal: bool = False
+    """Turn the vehicle's dispersions off."""
 
     def __call__(self, changes: Changes) -> None:
-        raise NotImplementedError
+        print(
+            api.report(
+                self.runs,
+                self.out,
+                episodes=self.episodes,
+                seed=self.seed,
+                settings=changes,
+                nominal=self.nominal,
+            )
+        )

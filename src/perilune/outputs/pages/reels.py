@@ -1,0 +1,127 @@
+"""A flight, packed for templates/player.js."""
+
+import base64
+import gzip
+import io
+import json
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL.Image import Image
+
+from perilune.core.flight import Flight
+from perilune.core.records import Array
+from perilune.core.shapes import Label, Line, Scene
+from perilune.drawing.raster import TEXT_PX
+from perilune.missions.scenario import Footage, Scenario
+from perilune.outputs import video, wording
+from perilune.outputs.pages import figures
+from perilune.outputs.pages.study import noting
+
+UNITS_PER_PX = 8  # shapes are stored in whole units
+FAR_PX = 1e6  # a point further off the picture than this is drawn here
+SCENES_PER_PICTURE = 3  # a rendered picture costs this many times the room of a scene
+PICTURE_PX, PICTURE_QUALITY = 480, 60
+
+
+class Reel(NamedTuple):
+    title: str
+    seed: int
+    outcome: str
+    size_px: tuple[int, int] | None  # None if there is nothing to draw
+    last_frame: int
+    speeds: list[float]
+    speed: int  # at first
+    timeline: figures.Figure
+    packed: str  # JSON, in gzip, in base64
+
+
+def reel(title: str, scenario: Scenario, flight: Flight, frames: int, notes: list[str]) -> Reel:
+    """At most `frames` moments are kept. The player moves shapes smoothly between them."""
+    footage, columns = scenario.footage(flight), scenario.columns(flight)
+    kept = frames if footage.scene else frames // SCENES_PER_PICTURE
+    moments = np.unique(np.linspace(0, len(footage.times_s) - 1, kept).round().astype(int))
+    times_s = footage.times_s[moments]
+    film: dict[str, Any] = {}
+    with noting(notes, "The replay has no picture."):
+        film = _shapes(footage, moments) if footage.scene else _pictures(footage, moments)
+
+    timeline = figures.timeline(flight, columns, scenario.charted)
+    steps = columns["time_s"].searchsorted(times_s + 1e-9, "right") - 1
+    readings = {
+        name: [wording.number(value) for value in columns[name][steps].tolist()]
+        for name in figures.shown_columns(scenario.charted, columns)
+    }
+    content = {"times": times_s.round(4).tolist(), "readings": readings, **film}
+    packed = gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)
+    speed = video.timetable(footage.times_s)[1]
+    return Reel(
+        title=title,
+        seed=flight.seed,
+        outcome=flight.outcome,
+        size_px=film.get("size"),
+        last_frame=len(moments) - 1,
+        speeds=sorted({0.25, 1, *([speed / 4] * (speed > 4)), speed, 4 * speed}),
+        speed=speed,
+        timeline=timeline,
+        packed=base64.b64encode(packed).decode(),
+    )
+
+
+def _shapes(footage: Footage, moments: Array) -> dict[str, Any]:
+    """A frame has four numbers for each shape: its style, its outline or text, and its place.
+
+    An outline is the steps from point to point, so that a shape that only moves is stored once.
+    """
+    assert footage.scene and footage.path_scene
+    styles: dict[Hashable, int] = {}
+    outlines: dict[Hashable, int] = {}
+
+    def pack(scene: Scene) -> list[int]:
+        (left, bottom), (right, top) = scene.lower_left, scene.upper_right
+        px_per_unit = np.divide(scene.size_px, (right - left, bottom - top))
+        numbers = []
+        for shape in scene.shapes:
+            points_px = (np.reshape(shape[0], (-1, 2)) - (left, top)) * px_per_unit
+            if not (len(points_px) and np.isfinite(points_px).all()):
+                continue
+            points = points_px.clip(-FAR_PX, FAR_PX) * UNITS_PER_PX
+            from_first = (points - points[0]).round().astype(int)
+            steps = tuple((from_first[1:] - from_first[:-1]).ravel().tolist())
+            outline = shape.text if isinstance(shape, Label) else steps
+            width_px = float(shape.width_px) if isinstance(shape, Line) else 0
+            style = (bytes(map(int, shape.colour)).hex(), width_px)
+            numbers += [
+                styles.setdefault(style, len(styles)),
+                outlines.setdefault(outline, len(outlines)),
+                *map(round, points[0].tolist()),
+            ]
+        return numbers
+
+    whole = footage.path_scene()
+    return {
+        "size": tuple(map(int, whole.size_px)),
+        "background": bytes(whole.background).hex(),
+        "unitsPerPx": UNITS_PER_PX,
+        "textPx": TEXT_PX,
+        "frames": [pack(footage.scene(moment)) for moment in moments.tolist()],
+        "poster": pack(whole),
+        "styles": list(styles),
+        "outlines": list(outlines),
+    }
+
+
+def _pictures(footage: Footage, moments: Array) -> dict[str, Any]:
+    pictures, size_px = [], (0, 0)
+    for frame in footage.frames(moments):
+        frame.thumbnail((PICTURE_PX, PICTURE_PX))
+        pictures.append(data_address(frame))
+        size_px = frame.size
+    return {"size": size_px, "pictures": pictures}
+
+
+def data_address(image: Image) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, "WEBP", quality=PICTURE_QUALITY, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

@@ -1,0 +1,162 @@
+"""The runs of a report, sorted: by mission, then by settings, then by score."""
+
+import os
+import re
+import statistics
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from perilune.core.errors import InputError
+from perilune.experiment.run import CONFIG, EVALUATION, Run
+from perilune.experiment.verdict import Verdict
+from perilune.outputs import wording
+
+IDENTITY_KEYS = ("format", "name", "seed")  # runs that differ only in these are alike
+
+
+@dataclass
+class Entry:
+    """A run."""
+
+    run: Run
+    label: str
+    settings: dict[str, Any]  # by dotted name
+    rows: list[dict[str, Any]]  # of metrics.jsonl
+    finished: bool
+    verdict: Verdict | None
+
+    @property
+    def score(self) -> tuple[float, float]:
+        if self.verdict is None:
+            return -1.0, 0.0
+        return self.verdict.success_rate or 0.0, self.verdict.return_mean
+
+
+@dataclass
+class Variant:
+    """Runs that differ only in their seeds, the best first."""
+
+    label: str
+    entries: list[Entry]
+
+    @property
+    def judged(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.verdict]
+
+    @property
+    def score(self) -> tuple[float, ...]:
+        scores = [entry.score for entry in self.judged or self.entries]
+        return tuple(map(statistics.fmean, zip(*scores, strict=True)))
+
+
+@dataclass
+class Roster:
+    """The runs of one mission."""
+
+    name: str
+    variants: list[Variant]  # the best first
+    differing: list[str]  # the settings that are not the same in all
+    notes: list[str] = field(default_factory=list)  # of what the page lacks, and why
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for variant in self.variants for entry in variant.entries]
+
+    @property
+    def judged(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.verdict]
+
+    @property
+    def featured(self) -> Entry:
+        """The middle seed of the best settings. The best seed would flatter them."""
+        entries = self.variants[0].judged or self.variants[0].entries
+        return entries[len(entries) // 2]
+
+
+def open_entries(paths: Iterable[Path]) -> list[Entry]:
+    """Each path is a run, or a folder that holds runs, as a sweep's does."""
+    runs = {run.path.resolve(): run for path in paths for run in _runs_at(path)}
+    if not runs:
+        raise InputError("Give at least one run to report on.")
+    shared = os.path.commonpath([path.parent for path in runs])
+    entries = []
+    for path, run in runs.items():
+        finished = (run.path / EVALUATION).exists()
+        label, settings = path.relative_to(shared).as_posix(), flattened(run.config.tables())
+        verdict = run.verdict if finished else None
+        entries.append(Entry(run, label, settings, run.metrics, finished, verdict))
+    return entries
+
+
+def _runs_at(path: Path) -> list[Run]:
+    if not (path / CONFIG).exists():
+        inside = [*path.glob(f"*/{CONFIG}"), *path.glob(f"*/*/{CONFIG}")]
+        if inside:
+            return [Run(config.parent) for config in sorted(inside, key=_by_number)]
+    return [Run(path)]
+
+
+def _by_number(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+
+
+def flattened(tables: Mapping[str, Any], within: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in tables.items():
+        if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
+            value = {str(number): one for number, one in enumerate(value, 1)}
+        flat |= (
+            flattened(value, f"{within}{key}.")
+            if isinstance(value, Mapping)
+            else {f"{within}{key}": value}
+        )
+    return flat
+
+
+def rosters(entries: list[Entry]) -> list[Roster]:
+    """Runs of one simulator belong together if they share a name, or all its settings."""
+    groups: list[list[Entry]] = []
+    for entry in entries:
+        if group := next((one for one in groups if _same_mission(one[0], entry)), None):
+            group.append(entry)
+        else:
+            groups.append([entry])
+    return [_roster(group) for group in groups]
+
+
+def _same_mission(one: Entry, other: Entry) -> bool:
+    first, second = one.run.config, other.run.config
+    return first.scenario.kind == second.scenario.kind and (
+        first.name == second.name or first.scenario.settings == second.scenario.settings
+    )
+
+
+def _roster(entries: list[Entry]) -> Roster:
+    keys = dict.fromkeys(key for entry in entries for key in entry.settings)
+    differing = [
+        key for key in keys if key not in IDENTITY_KEYS and len(_split(entries, [key])) > 1
+    ]
+    # A label names only as many settings as it takes to tell the variants apart.
+    telling: list[str] = []
+    for key in sorted(differing, key=lambda key: key != "learner.name"):
+        if len(_split(entries, [*telling, key])) > len(_split(entries, telling)):
+            telling.append(key)
+    variants = [
+        Variant(
+            ", ".join(f"{key} {wording.setting(alike[0].settings.get(key))}" for key in telling),
+            sorted(alike, key=lambda entry: entry.score, reverse=True),
+        )
+        for alike in _split(entries, telling)
+    ]
+    variants.sort(key=lambda variant: variant.score, reverse=True)
+    return Roster(entries[0].run.config.name, variants, differing)
+
+
+def _split(entries: list[Entry], keys: list[str]) -> list[list[Entry]]:
+    """Into lists that agree on these settings."""
+    alike: dict[str, list[Entry]] = {}
+    for entry in entries:
+        alike.setdefault(repr([entry.settings.get(key) for key in keys]), []).append(entry)
+    return list(alike.values())

@@ -1,0 +1,143 @@
+"""The flying behind a report: one run's episodes, and the pilots and the optimum on the same."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from perilune import optimal
+from perilune.core.errors import PeriluneError
+from perilune.core.flight import Flight
+from perilune.core.notices import log
+from perilune.core.records import Array
+from perilune.experiment.evaluation import Act
+from perilune.experiment.flights import record
+from perilune.experiment.monte_carlo import Sample, fly_sample
+from perilune.experiment.run import POLICY, Run
+from perilune.experiment.verdict import Verdict, worst_first
+from perilune.missions.scenario import OwnScenario, Scenario
+from perilune.outputs.pages.roster import Entry, Roster
+
+# Unless told how many episodes to fly, a slow flier gets a round number that fits this time.
+BUDGET_CPU_S = 3.0
+ROUND_NUMBERS = (20, 50, 100, 200, 500)
+FAN_FLIGHTS, FAN_BYTES = 24, 50e6  # drawn over one another, if their states fit
+
+
+class Terms(NamedTuple):
+    """What is flown."""
+
+    flier_of: Callable[[Run, str | None], tuple[Scenario, Act]]  # the policy, or a named pilot
+    episodes: int | None
+    seed: int
+    afresh: bool  # the verdicts that the runs hold do not apply
+
+
+class Track(NamedTuple):
+    columns: dict[str, Array]
+    outcome: str
+    seed: int
+
+
+@dataclass
+class Flier:
+    name: str
+    scenario: Scenario
+    act: Act
+    sample: Sample
+    verdict: Verdict
+
+    def flight(self, seed: int) -> Flight:
+        (flight,) = record(self.scenario, self.act, 1, seed)
+        return flight
+
+    def track(self, flight: Flight) -> Track:
+        return Track(self.scenario.columns(flight), flight.outcome, flight.seed)
+
+
+@dataclass
+class Study:
+    learned: Flier
+    typical: Flight  # the middle one, from worst to best
+    fan: list[Track]
+    pilots: list[Flier] = field(default_factory=list)
+    optimum: optimal.Optimum | None = None  # of the nominal vehicle
+    typical_optimum: optimal.Optimum | None = None
+
+
+@contextlib.contextmanager
+def noting(notes: list[str], lacking: str) -> Iterator[None]:
+    """A part that cannot be made is left out, and the page says why."""
+    try:
+        yield
+    except PeriluneError as error:
+        notes.append(f"{lacking} {error}")
+        log.warning("%s %s", lacking, error)
+
+
+def judge(entry: Entry, terms: Terms) -> None:
+    """Give the entry a verdict on these terms, if it has a policy."""
+    if terms.afresh or not entry.finished:
+        has_policy = (entry.run.path / POLICY).exists()
+        entry.verdict = _flier(entry, None, terms).verdict if has_policy else None
+
+
+def study(roster: Roster, terms: Terms) -> Study | None:
+    entry = roster.featured
+    if entry.verdict is None:
+        return None
+    learned = _flier(entry, None, terms)
+    # The run's own verdict may rest on more episodes, but an old one has no Monte Carlo.
+    if entry.verdict.failure_analysis and entry.verdict.episodes > learned.verdict.episodes:
+        learned.verdict = entry.verdict
+    flown = learned.sample.flown
+    ranked = worst_first(flown.ledger, flown.tallies)
+    typical = learned.flight(terms.seed + int(ranked[len(ranked) // 2]))
+    flights = min(FAN_FLIGHTS, len(ranked), int(FAN_BYTES / typical.snapshots.nbytes))
+    fan = []
+    if flights > 1 and not learned.verdict.identical:
+        fan = list(map(learned.track, record(learned.scenario, learned.act, flights, terms.seed)))
+    found = Study(learned, typical, fan)
+
+    for pilot in learned.scenario.pilots if isinstance(learned.scenario, OwnScenario) else ():
+        with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
+            found.pilots.append(_flier(entry, pilot, terms))
+    if optimal.exists(learned.scenario):
+        with noting(roster.notes, "There is no optimum to compare with."):
+            _add_optimum(found)
+    return found
+
+
+def _add_optimum(found: Study) -> None:
+    solver = optimal.solver(found.learned.scenario)
+    found.optimum = solver.nominal()
+    found.typical_optimum = solver.of_episode(found.typical.seed)
+    for flier in (found.learned, *found.pilots):
+        if (flown := flier.sample.flown).succeeded.any():
+            gaps = solver.gaps(flown.first_seed, flown.succeeded, flown.metrics)
+            flier.verdict = dataclasses.replace(flier.verdict, **gaps)
+
+
+def _flier(entry: Entry, pilot: str | None, terms: Terms) -> Flier:
+    scenario, act = terms.flier_of(entry.run, pilot)
+    if terms.episodes:
+        sample = fly_sample(scenario, act, terms.episodes, terms.seed)
+    else:
+        sample = _affordable_sample(scenario, act, terms.seed)
+    return Flier(pilot or entry.label, scenario, act, sample, sample.verdict)
+
+
+def _affordable_sample(scenario: Scenario, act: Act, seed: int) -> Sample:
+    most = scenario.verdict_episodes
+    totals = [*(number for number in ROUND_NUMBERS if number < most), most]
+    parts = [fly_sample(scenario, act, 1, seed)]  # untimed, since it may compile
+    flown, total, left_s = 1, totals[0], BUDGET_CPU_S
+    while total > flown:
+        started_s = time.process_time()
+        parts.append(fly_sample(scenario, act, total - flown, seed + flown))
+        took_s = time.process_time() - started_s
+        each_s, flown, left_s = took_s / (total - flown), total, left_s - took_s
+        total = max((one for one in totals if (one - flown) * each_s <= left_s), default=flown)
+    return Sample.joined(parts)

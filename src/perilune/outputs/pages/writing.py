@@ -1,0 +1,122 @@
+"""Fills the templates. Whatever comes from a user's files is escaped on its way in."""
+
+import base64
+import hashlib
+import importlib.metadata
+import statistics
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from perilune.core import files
+from perilune.core.flight import Flight
+from perilune.missions.scenario import Scenario
+from perilune.outputs import wording
+from perilune.outputs.pages import figures, plots
+from perilune.outputs.pages.reels import Reel, reel
+from perilune.outputs.pages.roster import Entry, Roster, flattened, rosters
+from perilune.outputs.pages.study import Study, Terms, judge, noting, study
+
+TEMPLATES = Path(__file__).with_name("templates")
+REPORT_FRAMES, REPLAY_FRAMES = 300, 1500
+
+
+def write_report(path: Path, entries: list[Entry], terms: Terms, options: str) -> None:
+    """`options` are the words of the command line that changed the mission, if any did."""
+    unjudged: dict[str, list[str]] = {entry.label: [] for entry in entries}
+    for entry in entries:
+        if terms.afresh:  # what was asked for cannot be left out
+            judge(entry, terms)
+        else:
+            with noting(unjudged[entry.label], f"{entry.label} was not flown."):
+                judge(entry, terms)
+    missions = []
+    for roster in rosters(entries):
+        roster.notes += [note for entry in roster.entries for note in unjudged[entry.label]]
+        missions.append(_mission(roster, terms))
+    _write(path, "report.html", missions=missions, terms=terms, options=options)
+
+
+def _mission(roster: Roster, terms: Terms) -> dict[str, Any]:
+    parts: dict[str, Any] = {"roster": roster, "study": None, "reels": []}
+    metric = None
+    with noting(roster.notes, f"{roster.featured.label} was not flown."):
+        if found := study(roster, terms):
+            parts |= _flown_parts(found, roster.notes)
+            metric = found.learned.scenario.charted.metric
+    return parts | {
+        "styles": figures.curve_styles(roster)[0],
+        "curves": figures.learning_curves(roster, metric),
+        "learner_figures": figures.learner_figures(roster.featured),
+    }
+
+
+def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
+    learned, typical = found.learned, found.typical
+    shown = [("Typical", learned, typical)]
+    worst = None
+    if (seed := learned.verdict.worst[0]["seed"]) != typical.seed and not learned.verdict.identical:
+        worst = learned.flight(seed)
+        shown.append(("Worst", learned, worst))
+    flights = {pilot.name: pilot.flight(typical.seed) for pilot in found.pilots}
+    if found.pilots:
+        best = max(
+            found.pilots, key=lambda one: (one.verdict.success_rate, one.verdict.return_mean)
+        )
+        shown.append((f"Pilot {best.name}", best, flights[best.name]))
+    tracks = {"learned": learned.track(typical)}
+    tracks |= {pilot.name: pilot.track(flights[pilot.name]) for pilot in found.pilots}
+    return {
+        "study": found,
+        "histograms": figures.histograms(learned),
+        "scatters": figures.scatters(learned),
+        "fan": figures.fan(found, learned.track(worst) if worst else None),
+        "rivals": figures.rivals(found, tracks),
+        "reels": [
+            reel(title, flier.scenario, flight, REPORT_FRAMES, notes)
+            for title, flier, flight in shown
+        ],
+    }
+
+
+def write_replay_page(path: Path, title: str, scenario: Scenario, flight: Flight) -> None:
+    notes: list[str] = []
+    played: Reel = reel(title, scenario, flight, REPLAY_FRAMES, notes)
+    drawn = scenario.drawn(flight.snapshots[:1])
+    _write(
+        path,
+        "replay.html",
+        reel=played,
+        notes=notes,
+        drawn={name: float(values[0]) for name, values in drawn.items()},
+        settings=flattened(scenario.settings.model_dump(mode="json", exclude_none=True)),
+    )
+
+
+def _write(path: Path, template: str, **content: Any) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script, style = ((TEMPLATES / name).read_text("utf-8") for name in ("player.js", "page.css"))
+    environment.filters |= {
+        "count": "{:,}".format,
+        "gap": wording.gap,
+        "number": wording.number,
+        "share": wording.share,
+    }
+    environment.globals |= {
+        "wording": wording,
+        "plots": plots,
+        "median": statistics.median,
+        "version": importlib.metadata.version("perilune"),
+        "style": style,
+        "script": script,
+        "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    page = environment.get_template(template).render(content)
+    files.write(path, page.encode(errors="replace"))  # a folder's name may not be valid text
