@@ -12,7 +12,7 @@ import numpy as np
 from perilune.core.errors import InputError, suggest
 from perilune.core.flight import Flight
 from perilune.core.records import Array
-from perilune.core.settings import Settings
+from perilune.core.settings import Settings, Tables
 from perilune.core.shapes import Scene
 from perilune.core.simulator import Simulator
 from perilune.missions import catalogue
@@ -88,6 +88,7 @@ class OwnScenario:
     settings: Settings
     source: str = dataclasses.field(compare=False)  # where the settings came from
     verdict_episodes = 1000
+    is_outside = False
 
     @functools.cached_property
     def mission(self) -> Mission:
@@ -103,7 +104,10 @@ class OwnScenario:
 
     @property
     def pilots(self) -> tuple[str, ...]:
-        return catalogue.module(self.kind).PILOTS
+        return getattr(self.settings, "pilots", catalogue.module(self.kind).PILOTS)
+
+    def learner_defaults(self, learner: str) -> Tables:
+        return getattr(self.settings, "learner_defaults", lambda _: {})(learner)
 
     def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
         package = catalogue.module(self.kind)
@@ -136,7 +140,9 @@ class OwnScenario:
         fly_slots = pilot_kernel(
             getattr(catalogue.module(self.kind, "pilot"), name.replace("-", "_"))
         )
-        shape, params = self.mission.action_space.shape or (), self.mission.params
+        mission = self.mission
+        shape = mission.action_space.shape or ()
+        params = mission.pilot_params(name) if mission.pilot_params else mission.params
 
         def act(observations: Array) -> Array:
             actions = np.zeros((len(observations), *(shape or (1,))))

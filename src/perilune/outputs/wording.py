@@ -76,8 +76,9 @@ def finding(verdict: Verdict) -> str:
     caveat = "Noise in flight, or draws in combination, may be the cause."
     if failures < FEW_FAILURES:
         caveat = "So few can show only a strong link: fly more episodes."
+    named = counted(len(analysis["factors"]), "goes", "go")
     return {
-        "factors": f"Of {tested}, these go with failure more than chance explains:",
+        "factors": f"Of {tested}, {named} with failure more than chance explains:",
         "nothing": f"Of {tested}, none goes with the {counted(failures, 'failure')} "
         f"more than chance explains. {caveat}",
         "no_failures": "No episode failed, so nothing can go with failure.",

@@ -57,8 +57,8 @@ def learning_curves(roster: Roster, metric: str | None) -> Figure:
         style = f"{styles[entry.label]} {'thin' if crowded else 'bold'}"
         found = [Series("line", steps, np.multiply(values, scale), style, entry.label)]
         if any(_holds(row, key) for row in entry.rows) and not (crowded and tried):
-            steps, means = pooled(entry.rows, key, CURVE_POINTS)
-            found.insert(0, Series("line", steps, means * scale, f"{styles[entry.label]} faint"))
+            ends, means = pooled(entry.rows, key, CURVE_POINTS)
+            found.insert(0, Series("line", ends, means * scale, f"{styles[entry.label]} faint"))
         return [series for series in found if np.size(series.x)]
 
     charts = []
@@ -151,9 +151,9 @@ def scatters(flier: Flier) -> Figure:
 
 
 def _link(values: Array, scores: Array) -> float:
-    """The size of Spearman's correlation, up to a factor that all draws share."""
-    ranks = [np.sort(one).searchsorted(one) for one in (values, scores)]
-    return abs(float(np.cov(*ranks)[0, 1]))
+    """The size of their covariance by rank."""
+    first, second = (np.sort(one).searchsorted(one) for one in (values, scores))
+    return abs(float((first - first.mean()) @ second))
 
 
 def _band(factor: Factor) -> Series:

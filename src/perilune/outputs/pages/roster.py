@@ -103,7 +103,7 @@ def _by_number(path: Path) -> str:
 
 
 def flattened(tables: Mapping[str, Any], within: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tables.items():
         if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
             value = {str(number): one for number, one in enumerate(value, 1)}
