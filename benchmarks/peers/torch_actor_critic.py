@@ -38,6 +38,8 @@ def loss(actor, critic, batch):
     if settings.classic:
         return (error**2 - advantage * log).mean()
     ratio, most = (log.detach() - old_log).exp(), 1 + settings.clip
+    advantage = advantage - advantage.mean()
+    advantage = advantage.clamp(-advantage.abs().mean(), advantage.abs().mean())
     advantage = advantage / (advantage.square().mean().sqrt() + 1e-8)
     within = torch.where(advantage > 0, ratio < most, ratio > 1 / most)
     entropy = -(logs.exp() * logs).sum(dim=1, keepdim=True)

@@ -153,6 +153,14 @@ def _value(settings: ActorCriticSettings, critic: Network, inputs: Any) -> Any:
     return forward(critic, inputs, jnp, normed_relu if settings.normalise else relu)
 
 
+def _evened(errors: Any) -> Any:
+    """Centred, and cut to their mean size: else a few crashes drown out all the other steps."""
+    centred = errors - errors.mean() * (len(errors) > 1)
+    typical = jnp.abs(centred).mean()
+    cut = jnp.clip(centred, -typical, typical)
+    return cut / (jnp.sqrt(jnp.square(cut).mean()) + 1e-8)
+
+
 def _update(
     settings: ActorCriticSettings,
     sizes: Interface,
@@ -177,7 +185,7 @@ def _update(
         ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, 5.0)))
         advantage, most = jax.lax.stop_gradient(error), 1 + settings.clip
         if settings.normalise:
-            advantage /= jnp.sqrt(jnp.square(advantage).mean()) + 1e-8
+            advantage = _evened(advantage)
         # As in PPO, an action is pushed no further once it has moved `clip` from how it was taken.
         within = jnp.where(advantage > 0, ratio < most, ratio > 1 / most)
         actor_loss = -jnp.minimum(ratio, most) * within * advantage * logs

@@ -1,6 +1,6 @@
 """What every learner is: settings, and state that advances a round at a time."""
 
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import Field, model_validator
 
@@ -13,6 +13,8 @@ Figures = dict[str, float]  # about a round, for the log
 
 class LearnerSettings(Settings):
     """The `[learner]` table's keys that all learners share."""
+
+    resets: ClassVar[dict[str, tuple[str, ...]]] = {}  # changing such a key drops these others
 
     name: str
     steps: int | None = Field(None, ge=1, le=10**15)  # the budget: decisions, summed over slots,

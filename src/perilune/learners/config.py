@@ -1,7 +1,7 @@
 """Each learner's name and settings. Reading them imports no JAX."""
 
 import importlib
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -14,6 +14,8 @@ MAX_WIDTH = 4096
 class PPOSettings(LearnerSettings):
     slots: int = Field(256, ge=1)
     horizon: int = Field(64, ge=1)  # decisions of each slot in a round
+    decision_steps: int = Field(1, ge=1, le=1000)  # of the mission, for each decision in training
+    action_between: int | None = None  # taken in those steps; otherwise the decision is repeated
     epochs: int = Field(3, ge=1, le=1000)
     minibatch: int = Field(2048, ge=1)  # a round is cut into equal parts of about this size
     width: int = Field(32, ge=1, le=MAX_WIDTH)
@@ -70,6 +72,8 @@ CLASSIC = {
 
 
 class ActorCriticSettings(LearnerSettings):
+    resets: ClassVar = {"classic": tuple(CLASSIC)}
+
     classic: bool = False  # changes the defaults below to those of `CLASSIC`
     slots: Literal[1] = 1
     widths: tuple[Width, Width] = (64, 64)
@@ -79,7 +83,7 @@ class ActorCriticSettings(LearnerSettings):
     discount: float = Field(0.995, ge=0, le=1)
     replay: int = Field(20_000, ge=1)  # transitions kept
     batch: int = Field(64, ge=1, le=65_536)  # transitions in each update, the newest among them
-    return_steps: int = Field(10, ge=1, le=1000)
+    return_steps: int = Field(3, ge=1, le=1000)
     clip: float = Field(1.0, gt=0)
     entropy: float = Field(0.015, ge=0)
     noise: float = Field(0.3, gt=0)  # on continuous actions, as a share of half their range
