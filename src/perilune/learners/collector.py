@@ -6,16 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.errors import DivergedError
+from perilune.core.errors import DivergedError, InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator, Step
-from perilune.learners.network import Network, forward
+from perilune.learners.holding import hold
+from perilune.learners.network import Network
 from perilune.learners.scaling import ActionDecoder, Scaler, feature_count, features
+from perilune.learners.set_network import Architecture
 
 
 class Interface:
-    def __init__(self, simulator: Simulator) -> None:
-        self.simulator = simulator
+    def __init__(self, simulator: Simulator, held: int = 1, between: int | None = None) -> None:
+        if between is not None and between not in simulator.action_space:
+            raise InputError(f"learner.action_between is not in {simulator.action_space}.")
+        self.simulator, self._held, self._between = simulator, held, between
+        self.architecture = Architecture(getattr(simulator.observation_space, "members", None))
         self.discrete = isinstance(simulator.action_space, spaces.Discrete)
         self.seen = feature_count(simulator.observation_space)  # the actor's inputs
         self.inputs = self.seen + simulator.critic_only  # the critic's
@@ -32,7 +37,7 @@ class Interface:
         """Take the actions that these noisy outputs stand for. Also returns the new inputs."""
         if not self.discrete and not math.isfinite(samples.sum()):
             raise DivergedError("the policy's action is not finite")
-        step = self.simulator.step(self._decode(samples))
+        step = hold(self.simulator, self._decode(samples), self._held, self._between)
         step.check_finite()
         return step, self.features(step.observation)
 
@@ -59,7 +64,7 @@ def collect(interface: Interface, scaler: Scaler, actor: Network, noise: Array) 
 
     inputs[:, 0] = interface.observe()
     for time in range(horizon):
-        noise[:, time] += forward(actor, scaler(inputs[: interface.seen, time]))
+        noise[:, time] += interface.architecture(actor, scaler(inputs[: interface.seen, time]))
         step, inputs[:, time + 1] = interface.step(noise[:, time])
         rewards[time], terminated[time], truncated[time] = step[1:4]
         if np.count_nonzero(step.truncated):

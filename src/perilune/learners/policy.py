@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 
 from perilune.core.errors import InputError
 from perilune.core.records import Array
+from perilune.core.sets import Members, SetBox
 from perilune.core.simulator import Space
 from perilune.learners.grid import Grid, cell_of
 from perilune.learners.network import ACTIVATIONS, Layer, Network, forward, to_numpy
 from perilune.learners.scaling import ActionDecoder, Scaler, features
+from perilune.learners.set_network import set_forward
 
 Arrays = Mapping[str, Array]
+SET_BATCH = 128  # observations at a time, so that the members' layers stay in the cache
 
 
 class Policy(ABC):
@@ -28,10 +31,7 @@ class Policy(ABC):
 
     def __call__(self, observation: ArrayLike) -> Any:
         """The action for one observation, or the actions for a batch of them."""
-        try:
-            given, shape = np.asarray(observation, np.float32), self.observation_space.shape or ()
-        except (TypeError, ValueError):
-            raise InputError("An observation must be an array of numbers.") from None
+        given, shape = _numbers(observation), self.observation_space.shape or ()
         if shape not in (given.shape, given.shape[1:]):
             raise InputError(
                 f"Give an observation of shape {shape}, or a batch of them, not {given.shape}."
@@ -99,26 +99,81 @@ class NetworkPolicy(Policy):
         self.activation = activation
         self._decode = ActionDecoder(action_space)
 
-    def outputs(self, inputs: Array) -> Array:
-        return forward(self.network, self.scaler(inputs), np, ACTIVATIONS[self.activation])
+    def outputs(self, inputs: Any, xp: Any = np) -> Any:
+        return forward(self.network, self.scaler(inputs, xp), xp, ACTIVATIONS[self.activation])
 
     def act(self, observations: Array) -> Array:
         return self._decode(self.outputs(features(self.observation_space, observations)))
 
     def _weights(self) -> dict[str, Array]:
-        weights = self.scaler._asdict()
-        weights["activation"] = np.frombuffer(self.activation.encode(), np.uint8)
-        for index, layer in enumerate(to_numpy(self.network)):
-            weights |= {f"weight.{index}": layer.weight, f"bias.{index}": layer.bias}
-        return weights
+        activation = np.frombuffer(self.activation.encode(), np.uint8)
+        return _network_arrays(self.scaler, self.network) | {"activation": activation}
 
     @classmethod
     def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
-        depth = len(under("weight", saved))
-        network = tuple(Layer(saved[f"weight.{i}"], saved[f"bias.{i}"]) for i in range(depth))
-        scaler = Scaler(*(saved[field] for field in Scaler._fields))
         activation = saved["activation"].tobytes().decode()
-        return cls(observation_space, action_space, scaler, network, activation)
+        return cls(observation_space, action_space, *_network(saved), activation)
+
+
+class SetPolicy(Policy):
+    """A network over a set. It takes an observation with any number of members."""
+
+    kind = "set"
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        scaler: Scaler,
+        network: Network,
+        members: Members,
+    ) -> None:
+        super().__init__(observation_space, action_space)
+        self.scaler, self.network, self.members = scaler, to_numpy(network, np.float64), members
+        self._decode = ActionDecoder(action_space)
+
+    def __call__(self, observation: ArrayLike) -> Any:
+        size = _numbers(observation).shape[-1:] or (0,)
+        count, rest = divmod(size[0] - self.members.start, self.members.width)
+        fitted = (
+            self if size == self.observation_space.shape or count < 1 or rest else self._for(count)
+        )
+        return Policy.__call__(fitted, observation)
+
+    def for_spaces(self, observation_space: Space, action_space: Space) -> Policy | None:
+        if not isinstance(observation_space, SetBox) or observation_space.members != self.members:
+            return None
+        fitted = self._for(self.members.count_in(observation_space.shape[0]))
+        return Policy.for_spaces(fitted, observation_space, action_space)
+
+    def _for(self, count: int) -> "SetPolicy":
+        _, start, width, choices = self.members
+        rows = np.r_[:start, np.tile(np.arange(start, start + width), count)]
+        mean, gain, limit = self.scaler
+        seen = cast(spaces.Box, self.observation_space)
+        actions = self.action_space
+        if choices:
+            actions = spaces.Discrete(len(self.network[-1].bias) + choices * (count - 1))
+        seen, scaler = (
+            spaces.Box(seen.low[rows], seen.high[rows]),
+            Scaler(mean[rows], gain[rows], limit),
+        )
+        return SetPolicy(seen, actions, scaler, self.network, self.members)
+
+    def outputs(self, inputs: Any, xp: Any = np) -> Any:
+        return set_forward(self.members, self.network, self.scaler(inputs, xp), xp)
+
+    def act(self, observations: Array) -> Array:
+        parts = np.array_split(observations, -(-len(observations) // SET_BATCH) or 1)
+        return np.concatenate([self._decode(self.outputs(part.T)) for part in parts])
+
+    def _weights(self) -> dict[str, Array]:
+        return _network_arrays(self.scaler, self.network) | {"members": np.array(self.members)}
+
+    @classmethod
+    def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
+        members = Members(*saved["members"].tolist())
+        return cls(observation_space, action_space, *_network(saved), members)
 
 
 class TablePolicy(Policy):
@@ -153,6 +208,26 @@ def under(prefix: str, arrays: Arrays) -> dict[str, Array]:
     """The arrays whose names start with `prefix` and a dot, by the rest of their names."""
     start = f"{prefix}."
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
+
+
+def _numbers(observation: ArrayLike) -> Array:
+    try:
+        return np.asarray(observation, np.float32)
+    except (TypeError, ValueError):
+        raise InputError("An observation must be an array of numbers.") from None
+
+
+def _network_arrays(scaler: Scaler, network: Network) -> dict[str, Array]:
+    arrays = scaler._asdict()
+    for index, layer in enumerate(to_numpy(network)):
+        arrays |= {f"weight.{index}": layer.weight, f"bias.{index}": layer.bias}
+    return arrays
+
+
+def _network(saved: Arrays) -> tuple[Scaler, Network]:
+    depth = len(under("weight", saved))
+    network = tuple(Layer(saved[f"weight.{i}"], saved[f"bias.{i}"]) for i in range(depth))
+    return Scaler(*(saved[field] for field in Scaler._fields)), network
 
 
 def _space_arrays(name: str, space: Space) -> dict[str, Array]:

@@ -14,15 +14,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from perilune.core.records import Array
+from perilune.core.sets import SetBox
 from perilune.core.simulator import Simulator
 from perilune.learners.base import Figures
 from perilune.learners.collector import Interface, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
-from perilune.learners.network import Layer, Network, forward, new_network, to_numpy
+from perilune.learners.network import Layer, Network, to_numpy
 from perilune.learners.optimiser import Trainee, cosine, descend
-from perilune.learners.policy import NetworkPolicy
+from perilune.learners.policy import NetworkPolicy, Policy, SetPolicy
 from perilune.learners.scaling import Moments, Scaler
+from perilune.learners.set_network import Architecture
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
 
@@ -74,28 +76,30 @@ class Dials(NamedTuple):
 class PPO:
     def __init__(self, settings: PPOSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
-        self.interface = Interface(simulator)
+        self.interface = Interface(simulator, settings.decision_steps, settings.action_between)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
 
     def start(self) -> State:
         settings, sizes, rng = self.settings, self.interface, np.random.default_rng(self.seed)
         actor_sizes = [sizes.seen, *[settings.width] * settings.depth, sizes.outputs]
         critic_sizes = [sizes.inputs, *[settings.critic_width] * settings.depth, 1]
-        actor = Trainee.new(new_network(rng, actor_sizes, 0.01))
-        critic = Trainee.new(new_network(rng, critic_sizes, 0.01))
-        return State(actor, critic, Moments.empty(sizes.inputs), Moments.empty(1))
+        actor = Trainee.new(sizes.architecture.new(rng, actor_sizes, 0.01))
+        critic = Trainee.new(sizes.architecture.without_choices.new(rng, critic_sizes, 0.01))
+        space = self.simulator.observation_space
+        inputs = Moments.of_box(space) if isinstance(space, SetBox) else Moments.empty(sizes.inputs)
+        return State(actor, critic, inputs, Moments.empty(1))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         settings, sizes, dials = self.settings, self.interface, Dials.at(progress, self.settings)
         rng = np.random.default_rng([self.seed, index + 1])
-        steps = settings.horizon * settings.slots
+        steps, form = settings.horizon * settings.slots, sizes.architecture
 
         shape = (sizes.outputs, settings.horizon, settings.slots)
         noise = draw_noise(rng, sizes.discrete, dials.noise, shape)
         rollout = collect(
             sizes, state.inputs.scaler(sizes.seen), to_numpy(state.actor.network), noise
         )
-        if progress < settings.scaling_share:
+        if progress < settings.scaling_share and not form.members:  # members share one scale
             met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
             state = state._replace(inputs=state.inputs.including(met))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
@@ -107,7 +111,7 @@ class PPO:
         critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
         networks = state.actor.network, critic.network
         batch, value_error = _prepare(
-            *networks, *scalers, rollout[:4], order, dials, sizes.discrete
+            *networks, *scalers, rollout[:4], order, dials, form, sizes.discrete
         )
         returns = state.returns.including(np.asarray(batch.returns)[0])
         if settings.return_memory:  # the scale follows the returns as they close in
@@ -116,10 +120,10 @@ class PPO:
             critic = _rescaled(critic, state.returns.scaler(), returns.scaler())
 
         fitting_critic = self._critic_thread.submit(
-            _fit_critic, critic, batch, returns.scaler(), dials, settings.epochs
+            _fit_critic, critic, batch, returns.scaler(), dials, form, settings.epochs
         )
         actor, (kl, entropy) = _fit_actor(
-            state.actor, batch, dials, sizes.discrete, settings.epochs
+            state.actor, batch, dials, form, sizes.discrete, settings.epochs
         )
         figures = {"value_error": float(value_error), "kl": float(kl)}
         figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": dials.noise}
@@ -127,12 +131,15 @@ class PPO:
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
-        scaled = forward(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
+        critic = self.interface.architecture.without_choices
+        scaled = critic(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
         return _unscaled(scaled, state.returns.scaler())[0]
 
-    def policy(self, state: State) -> NetworkPolicy:
+    def policy(self, state: State) -> Policy:
         both = self.simulator.observation_space, self.simulator.action_space
-        return NetworkPolicy(*both, state.inputs.scaler(self.interface.seen), state.actor.network)
+        learned = state.inputs.scaler(self.interface.seen), state.actor.network
+        members = self.interface.architecture.members
+        return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 
 
 def _unscaled(values: Any, scaler: Scaler) -> Any:
@@ -160,7 +167,7 @@ def advantages(rewards: Any, values: Any, ended: Any, discount: Any, gae_lambda:
     return jax.lax.scan(step_back, jnp.zeros_like(errors[0]), (errors, carried), reverse=True)[1]
 
 
-@functools.partial(jax.jit, static_argnames="discrete")
+@functools.partial(jax.jit, static_argnames=("form", "discrete"))
 def _prepare(
     actor: Network,
     critic: Network,
@@ -169,18 +176,20 @@ def _prepare(
     rollout: tuple[Any, ...],
     order: Any,
     dials: Dials,
+    form: Architecture,
     discrete: bool,
 ) -> tuple[Batch, Any]:
     """Shuffled minibatches, and the share of the returns' variance that the critic missed."""
     inputs, samples, rewards, ended = rollout
     inputs = scaler(inputs.reshape(len(inputs), -1), jnp)
-    values = _unscaled(forward(critic, inputs, jnp), value_scaler).reshape(-1, rewards.shape[1])
+    values = _unscaled(form.without_choices(critic, inputs, jnp), value_scaler)
+    values = values.reshape(-1, rewards.shape[1])
     advantage = advantages(rewards, values, ended, dials.discount, dials.gae_lambda).reshape(1, -1)
     returns = advantage + values[:-1].reshape(1, -1)
 
     inputs = inputs[:, : rewards.size]
     taken = as_taken(samples.reshape(len(samples), -1), discrete)
-    logs, _ = log_probability(_act(actor, inputs), taken, discrete, dials.noise)
+    logs, _ = log_probability(_act(form, actor, inputs), taken, discrete, dials.noise)
     centred = advantage - advantage.mean()
     spread = jnp.square(centred).mean()
     whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(spread) + 1e-8), returns)
@@ -189,8 +198,8 @@ def _prepare(
     return shuffled, spread / (returns.var() + 1e-12)
 
 
-def _act(actor: Network, inputs: Any) -> Any:
-    return forward(actor, inputs[: actor[0].weight.shape[1]], jnp)
+def _act(form: Architecture, actor: Network, inputs: Any) -> Any:
+    return form(actor, inputs if form.members else inputs[: actor[0].weight.shape[1]], jnp)
 
 
 def _fit(
@@ -208,11 +217,13 @@ def _fit(
     return trainee, [report[-1] for report in reports]
 
 
-@functools.partial(jax.jit, static_argnames=("discrete", "epochs"))
-def _fit_actor(actor: Trainee, batch: Batch, dials: Dials, discrete: bool, epochs: int) -> Any:
+@functools.partial(jax.jit, static_argnames=("form", "discrete", "epochs"))
+def _fit_actor(
+    actor: Trainee, batch: Batch, dials: Dials, form: Architecture, discrete: bool, epochs: int
+) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
         logs, entropy = log_probability(
-            _act(network, part.inputs), part.taken, discrete, dials.noise
+            _act(form, network, part.inputs), part.taken, discrete, dials.noise
         )
         log_ratio = jnp.minimum(logs - part.log_probabilities, 10.0)
         ratio = jnp.exp(log_ratio)
@@ -224,11 +235,13 @@ def _fit_actor(actor: Trainee, batch: Batch, dials: Dials, discrete: bool, epoch
     return _fit(loss, actor, batch, dials.actor_rate, epochs)
 
 
-@functools.partial(jax.jit, static_argnames="epochs")
-def _fit_critic(critic: Trainee, batch: Batch, scaler: Scaler, dials: Dials, epochs: int) -> Any:
+@functools.partial(jax.jit, static_argnames=("form", "epochs"))
+def _fit_critic(
+    critic: Trainee, batch: Batch, scaler: Scaler, dials: Dials, form: Architecture, epochs: int
+) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
         targets = (part.returns - scaler.mean) * scaler.gain
-        return jnp.square(forward(network, part.inputs, jnp) - targets).mean(), ()
+        return jnp.square(form.without_choices(network, part.inputs, jnp) - targets).mean(), ()
 
     return _fit(loss, critic, batch, dials.critic_rate, epochs)[0]
 

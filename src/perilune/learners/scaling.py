@@ -23,6 +23,12 @@ class Moments(NamedTuple):
     def empty(cls, size: int) -> "Moments":
         return cls(np.zeros(()), np.zeros((size, 1)), np.ones((size, 1)))
 
+    @classmethod
+    def of_box(cls, box: spaces.Box) -> "Moments":
+        """As if values were spread evenly between its bounds."""
+        low, high = box.low.astype(float)[:, None], box.high.astype(float)[:, None]
+        return cls(np.ones(()), (low + high) / 2, np.square(high - low) / 12)
+
     def including(self, columns: Array) -> "Moments":
         """Chan's merge, whose terms are all positive, so the variance cannot go below zero."""
         total = self.total + columns.shape[1]

@@ -1,0 +1,91 @@
+"""The herding game's settings."""
+
+import math
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from perilune.core.settings import Settings
+
+MAX_ROBOTS, MAX_OBSTACLES = 32, 8
+SHARE_NEEDED = 0.7
+
+
+class Arena(Settings):
+    robots: int = Field(10, ge=1, le=MAX_ROBOTS)
+    obstacles: int = Field(4, ge=0, le=MAX_OBSTACLES)
+    needed: int | None = Field(None, ge=1)  # home, for a success; 7 in 10 unless given
+    deadline_s: float = Field(600, ge=1, le=36_000)
+
+    @model_validator(mode="after")
+    def _can_be_won(self) -> Self:
+        if self.robots_needed > self.robots:
+            raise ValueError(f"needed is {self.needed}, but there are {self.robots} robots.")
+        return self
+
+    @property
+    def robots_needed(self) -> int:
+        return self.needed or math.ceil(round(SHARE_NEEDED * self.robots, 9))
+
+
+class Drone(Settings):
+    speed_m_s: float = Field(3, ge=0.5, le=20)  # across; it must outrun a robot
+    acceleration_m_s2: float = Field(3, ge=0.5, le=20)
+    climb_m_s: float = Field(1, ge=0.1, le=10)  # up and down
+    ceiling_m: float = Field(3, ge=0.5, le=20)
+    tap_wait_s: float = Field(0, ge=0, le=600)
+
+
+class Autopilot(Settings):
+    actions: Literal["robots", "waypoint"] = "robots"
+    fraction: float = Field(1, gt=0, le=1)  # of the way to a robot that one choice covers
+    avoids_poles: bool = True
+
+
+class Noise(Settings):
+    """Standard deviations, drawn anew for each observation."""
+
+    position_m: float = Field(0, ge=0, le=10)
+    velocity_m_s: float = Field(0, ge=0, le=10)
+    heading_deg: float = Field(0, ge=0, le=180)
+
+
+class Reward(Settings):
+    home: float = 1.0  # for each robot
+    lost: float = -1.0
+    pole: float = -1.0  # for each hit
+    haste: float = 0.0  # for each second until enough robots are home
+    motion: float = 0.1  # for each metre toward the middle of the goal
+    # The next three are paid each second.
+    clustering: float = 0.0
+    place: float = 0.0
+    heading: float = 0.0
+    clustering_reference_m2: float = Field(0, ge=0)
+    heading_factor: Literal["step", "linear"] = "linear"
+
+
+class MissionSettings(Settings):
+    arena: Arena = Field(default_factory=Arena)
+    drone: Drone = Field(default_factory=Drone)
+    autopilot: Autopilot = Field(default_factory=Autopilot)
+    noise: Noise = Field(default_factory=Noise)
+    reward: Reward = Field(default_factory=Reward)
+
+    def learner_defaults(self, name: str) -> dict[str, Any]:
+        if name != "ppo":
+            return {}
+        between = {"action_between": 0} if self.autopilot.actions == "robots" else {}
+        return between | {
+            "steps": 2_000_000,
+            "decision_steps": 10,
+            "slots": 256,
+            "horizon": 32,
+            "epochs": 2,
+            "minibatch": 1024,
+            "width": 32,
+            "critic_width": 32,
+            "discount": 0.98,
+            "gae_lambda": 0.8,
+            "validations": 4,
+            "validation_episodes": 64,
+        }
