@@ -5,8 +5,8 @@ below a cut, above one, or inside or outside a pair, failed more often than the 
 correction covers every cut of every quantity, so the test holds for two failures as for a million.
 """
 
+import itertools
 import math
-from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
@@ -15,7 +15,9 @@ from perilune.core.records import Array
 
 FALSE_ALARMS = 0.05  # the chance, at most, of naming anything when nothing matters
 TAIL_SHARES = (0.002, 0.01, 0.03, 0.1, 0.25, 0.5)  # of the episodes, beyond a cut
+SLICES = 10  # of equal shares, for trouble that lies in neither tail
 
+Where = Literal["below", "above", "between", "outside"]
 Finding = Literal["factors", "nothing", "no_failures", "no_successes", "no_draws", "unjudged"]
 
 
@@ -23,7 +25,7 @@ class Factor(TypedDict):
     """The values of one quantity that go with failure most clearly."""
 
     name: str
-    where: Literal["below", "above", "between", "outside"]
+    where: Where
     bounds: list[float]  # one or two; values equal to a bound count as in the range
     episodes: int  # in that range
     failures: int
@@ -39,7 +41,7 @@ class FailureAnalysis(TypedDict):
 
 
 class _Range(NamedTuple):
-    where: Literal["below", "above", "between", "outside"]
+    where: Where
     bounds: list[float]
     episodes: int
     failures: int
@@ -72,7 +74,7 @@ def varies(values: Array) -> bool:
 
 def _factors(drawn: dict[str, Array], failed: Array) -> list[Factor]:
     episodes, failures = len(failed), int(failed.sum())
-    ranges = {name: list(_ranges(values, failed)) for name, values in drawn.items()}
+    ranges = {name: _ranges(values, failed) for name, values in drawn.items()}
     log_tests = math.log(sum(map(len, ranges.values())))
     found = []
     for name, tried in ranges.items():
@@ -93,7 +95,7 @@ def _factors(drawn: dict[str, Array], failed: Array) -> list[Factor]:
     return [factor for _, factor in sorted(found, key=lambda pair: pair[0])]
 
 
-def _ranges(values: Array, failed: Array) -> Iterator[_Range]:
+def _ranges(values: Array, failed: Array) -> list[_Range]:
     """The cuts follow from the draws alone, never from the failures: the test needs that."""
     ordered, of_failures = np.sort(values), np.sort(values[failed])
 
@@ -101,17 +103,24 @@ def _ranges(values: Array, failed: Array) -> Iterator[_Range]:
         """Of the episodes and the failures that lie to the left of a bound."""
         return np.array([one.searchsorted(bound, side) for one in (ordered, of_failures)])
 
-    everything = np.array([len(ordered), len(of_failures)])
+    def between(low: float, high: float) -> Array:
+        return counts(high, "right") - counts(low, "left")
+
+    tried: list[tuple[Where, list[float], Array]] = []
     for tail in sorted({math.ceil(share * len(values)) for share in TAIL_SHARES}):
         low, high = ordered[tail - 1], ordered[-tail]
-        below, above = counts(low, "right"), everything - counts(high, "left")
-        tried = [("below", [low], below), ("above", [high], above)]
+        below, above = between(-np.inf, low), between(high, np.inf)
+        tried += [("below", [low], below), ("above", [high], above)]
         if tail < len(values) / 2 and low < high:
-            between = counts(high, "right") - counts(low, "left")
-            tried += [("outside", [low, high], below + above), ("between", [low, high], between)]
-        for where, bounds, (episodes, failures) in tried:
-            if episodes < len(values):
-                yield _Range(where, [*map(float, bounds)], int(episodes), int(failures))  # type: ignore[arg-type]
+            tried.append(("outside", [low, high], below + above))
+            tried.append(("between", [low, high], between(low, high)))
+    cuts = ordered[np.arange(1, SLICES) * len(values) // SLICES]
+    tried += [("between", [*pair], between(*pair)) for pair in itertools.pairwise(cuts)]
+    return [
+        _Range(where, [*map(float, bounds)], *map(int, inside))
+        for where, bounds, inside in tried
+        if inside[0] < len(values)
+    ]
 
 
 def log_fisher_p(hits: int, chosen: int, failures: int, episodes: int) -> float:

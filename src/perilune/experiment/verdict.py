@@ -37,9 +37,9 @@ class Verdict:
     optimum_gap: float | None = None
     optimum_gap_delta_v: float | None = None
     # Of `return` and each metric: over all episodes, and over the successful ones.
-    percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict)
-    success_percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict)
-    worst: list[Episode] = dataclasses.field(default_factory=list)
+    percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
+    success_percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
+    worst: list[Episode] = dataclasses.field(default_factory=list, repr=False)
     failure_analysis: FailureAnalysis | None = dataclasses.field(default=None, compare=False)
 
     @classmethod
@@ -85,10 +85,11 @@ def worst_first(ledger: Ledger, tallies: Array) -> Array:
 
 
 def _percentiles(ledger: Ledger, tallies: Array) -> dict[str, Spread]:
-    ranks = list(PERCENTILES.values())
+    columns = measured(ledger, tallies)
+    spreads = np.percentile(list(columns.values()), list(PERCENTILES.values()), axis=1).T.tolist()
     return {
-        name: dict(zip(PERCENTILES, np.percentile(values, ranks).tolist(), strict=True))
-        for name, values in measured(ledger, tallies).items()
+        name: dict(zip(PERCENTILES, spread, strict=True))
+        for name, spread in zip(columns, spreads, strict=True)
     }
 
 

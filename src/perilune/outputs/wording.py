@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 DIGITS, MOST_DIGITS = 4, 7
 LONGEST_SETTING = 160  # characters; a thrust curve is cut short
-FEW_FAILURES = 20  # with fewer, only a strong link can show
+FEW_EPISODES = 20  # with fewer failures, or successes, only a strong link can show
 
 
 def number(value: float, digits: int = DIGITS) -> str:
@@ -74,13 +74,13 @@ def finding(verdict: Verdict) -> str:
     failures = verdict.episodes - verdict.successes
     tested = counted(len(analysis["tested"]), "drawn quantity", "drawn quantities")
     caveat = "Noise in flight, or draws in combination, may be the cause."
-    if failures < FEW_FAILURES:
-        caveat = "So few can show only a strong link: fly more episodes."
+    if (fewer := min(failures, verdict.successes)) < FEW_EPISODES:
+        few = counted(fewer, *(["failure"] if fewer == failures else ["success", "successes"]))
+        caveat = f"With {few}, only a strong link could show: fly more episodes."
     named = counted(len(analysis["factors"]), "goes", "go")
     return {
         "factors": f"Of {tested}, {named} with failure more than chance explains:",
-        "nothing": f"Of {tested}, none goes with the {counted(failures, 'failure')} "
-        f"more than chance explains. {caveat}",
+        "nothing": f"Of {tested}, none goes with failure more than chance explains. {caveat}",
         "no_failures": "No episode failed, so nothing can go with failure.",
         "no_successes": "Every episode failed, so no draw sets the failures apart.",
         "no_draws": "No drawn quantity is known to vary, so none can go with failure.",

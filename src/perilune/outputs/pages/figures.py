@@ -1,7 +1,7 @@
 """What the charts of a page show."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from perilune.outputs.pages.study import Flier, Study, Track
 from perilune.outputs.rounds import Row, pooled, value_in
 
 COLOURS = 7  # c0 to c6 in page.css
-MAX_CHARTS, MAX_NAMES = 6, 10
+MAX_CHARTS, MAX_NAMES = 6, 7
 MAX_DOTS, MORE_FAILURES, BINS = 1000, 300, 32
 CURVE_POINTS, FAN_POINTS = 120, 100
+LOW_TICKS = 3  # on the low charts beside a replay
 COUNTERS = ("step", "episodes", "progress", "seconds", "return_mean", "success_rate")
 
 
@@ -146,7 +147,7 @@ def scatters(flier: Flier) -> Figure:
         for style, (_, chosen) in _fates(flier).items():
             these = shown[chosen[shown]]
             series.append(Series("dots", drawn[name][these], scores[these], style))
-        charts.append(chart(score, name, series, x_margin=MARGIN))
+        charts.append(chart(f"{score} against {name}", "", series, x_margin=MARGIN))
     return Figure(charts, _legend(flier) | ({"goes with failure": "shade"} if factors else {}))
 
 
@@ -214,19 +215,20 @@ def timeline(flight: Flight, columns: dict[str, Array], charted: Charted) -> Fig
     """The actions of one flight, and its chief columns."""
     times_s, names = columns["time_s"], charted.action_names
     named = len(names) <= MAX_NAMES
-    options: dict[str, Any] = {}
+    y_names: tuple[str, ...] = ()
     legend = {}
     elements = flight.actions.reshape(len(flight.actions), -1).T[:MAX_NAMES]
     if flight.actions.ndim == 1 and flight.actions.dtype.kind in "iu":
-        options["y_names"] = names if named and not names[0].lstrip("-").isdigit() else ()
+        y_names = names if named and not names[0].lstrip("-").isdigit() else ()
     elif named:
         legend = {name: colour(index) for index, name in enumerate(names)}
     actions = [
-        Series("line", *stairs(times_s, values), f"{colour(index)} thin")
+        Series("line", *stairs(times_s, values), colour(index))
         for index, values in enumerate(elements)
     ]
-    states = _against_time(
-        shown_columns(charted, columns),
-        lambda name: [Series("line", times_s, columns[name], "ink")],
-    )
-    return Figure([chart("action", "time_s", actions, **options), *states], legend)
+    states = [
+        chart(name, "time_s", [Series("line", times_s, columns[name], "ink")], y_ticks=LOW_TICKS)
+        for name in shown_columns(charted, columns)
+    ]
+    top = chart("action", "time_s", actions, y_names=y_names, y_ticks=LOW_TICKS)
+    return Figure([top, *states], legend)

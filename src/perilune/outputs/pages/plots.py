@@ -11,6 +11,7 @@ from perilune.core.records import Array
 
 WIDTH, HEIGHT = 1000, 500  # the units of a path
 MARGIN = 0.04  # of an axis, beyond the data
+TICKS = 5  # steps between round numbers on an axis, at most
 MAX_POINTS = 600  # of a line
 
 
@@ -56,14 +57,16 @@ class Axis(NamedTuple):
     def share(self, values: ArrayLike) -> Array:
         return np.clip((np.asarray(values, float) - self.low) / (self.high - self.low), 0, 1)
 
-    def ticks(self, names: Sequence[str] = ()) -> list[Tick]:
+    def ticks(self, most: int, names: Sequence[str] = ()) -> list[Tick]:
         """At round numbers, or else at the whole numbers that have these names."""
         if names:
             return [self._tick(value, name) for value, name in enumerate(names)]
-        rough = (self.high - self.low) / 5
+        rough = (self.high - self.low) / most
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
         counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        if len(counts) < 2:  # one number gives no scale
+            return self.ticks(most + 1)
         scale, prefix = (1e6, "M") if step >= 2e5 else (1e3, "k") if step >= 1e3 else (1.0, "")
         return [
             self._tick(count * step, f"{count * step / scale:.10g}{prefix}" if count else "0")
@@ -82,6 +85,7 @@ def chart(
     x_margin: float = 0.0,
     y_span: Sequence[float] = (),
     y_names: Sequence[str] = (),
+    y_ticks: int = TICKS,
 ) -> Chart:
     """The y axis takes in `y_span`, whatever the data. `y_names` name 0, 1, 2 and so on."""
     data = [one for one in series if one.form != "band"]
@@ -89,7 +93,7 @@ def chart(
     heights = [y_span, range(len(y_names)), *(one.y for one in data)]
     up = Axis.around(np.concatenate(heights, dtype=float), MARGIN)
     marks = [Mark(_path(one, across, up), f"{one.form} {one.style}", one.name) for one in series]
-    return Chart(title, x_label, across.ticks(), up.ticks(y_names), marks)
+    return Chart(title, x_label, across.ticks(TICKS), up.ticks(y_ticks, y_names), marks)
 
 
 def stairs(edges: ArrayLike, heights: ArrayLike) -> tuple[Array, Array]:

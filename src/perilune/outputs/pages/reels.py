@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL.Image import Image
 
 from perilune.core.flight import Flight
 from perilune.core.records import Array
@@ -116,12 +115,11 @@ def _pictures(footage: Footage, moments: Array) -> dict[str, Any]:
     pictures, size_px = [], (0, 0)
     for frame in footage.frames(moments):
         frame.thumbnail((PICTURE_PX, PICTURE_PX))
-        pictures.append(data_address(frame))
+        frame.save(encoded := io.BytesIO(), "WEBP", quality=PICTURE_QUALITY, method=1)
+        pictures.append(data_address(encoded.getvalue(), "webp"))
         size_px = frame.size
     return {"size": size_px, "pictures": pictures}
 
 
-def data_address(image: Image) -> str:
-    encoded = io.BytesIO()
-    image.save(encoded, "WEBP", quality=PICTURE_QUALITY, method=1)
-    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+def data_address(image: bytes, form: str) -> str:
+    return f"data:image/{form};base64,{base64.b64encode(image).decode()}"

@@ -77,18 +77,24 @@ def noting(notes: list[str], lacking: str) -> Iterator[None]:
         log.warning("%s %s", lacking, error)
 
 
-def judge(entry: Entry, terms: Terms) -> None:
-    """Give the entry a verdict on these terms, if it has a policy."""
-    if terms.afresh or not entry.finished:
-        has_policy = (entry.run.path / POLICY).exists()
-        entry.verdict = _flier(entry, None, terms).verdict if has_policy else None
+def judge(entry: Entry, terms: Terms) -> Flier | None:
+    """Give the entry a verdict on these terms, if it needs one and has a policy."""
+    if entry.finished and not terms.afresh:
+        return None
+    flier = _flier(entry, None, terms) if (entry.run.path / POLICY).exists() else None
+    entry.verdict = flier.verdict if flier else None
+    return flier
 
 
-def study(roster: Roster, terms: Terms) -> Study | None:
+def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | None:
     entry = roster.featured
     if entry.verdict is None:
         return None
-    learned = _flier(entry, None, terms)
+    terms = terms._replace(seed=entry.verdict.first_seed)
+    if last_judged and last_judged.verdict is entry.verdict:
+        learned = last_judged
+    else:
+        learned = _flier(entry, None, terms)
     # The run's own verdict may rest on more episodes, but an old one has no Monte Carlo.
     if entry.verdict.failure_analysis and entry.verdict.episodes > learned.verdict.episodes:
         learned.verdict = entry.verdict
@@ -122,8 +128,8 @@ def _add_optimum(found: Study) -> None:
 
 def _flier(entry: Entry, pilot: str | None, terms: Terms) -> Flier:
     scenario, act = terms.flier_of(entry.run, pilot)
-    if terms.episodes:
-        sample = fly_sample(scenario, act, terms.episodes, terms.seed)
+    if terms.episodes or (terms.afresh and pilot is None):
+        sample = fly_sample(scenario, act, terms.episodes or scenario.verdict_episodes, terms.seed)
     else:
         sample = _affordable_sample(scenario, act, terms.seed)
     return Flier(pilot or entry.label, scenario, act, sample, sample.verdict)

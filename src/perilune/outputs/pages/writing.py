@@ -1,6 +1,7 @@
 """Fills the templates. Whatever comes from a user's files is escaped on its way in."""
 
 import base64
+import contextlib
 import hashlib
 import importlib.metadata
 import statistics
@@ -11,13 +12,15 @@ import jinja2
 
 from perilune.core import files
 from perilune.core.flight import Flight
+from perilune.experiment.run import CURVE, FLIGHT, PATH, TIMELINE
 from perilune.missions.scenario import Scenario
 from perilune.outputs import wording
 from perilune.outputs.pages import figures, plots
-from perilune.outputs.pages.reels import Reel, reel
+from perilune.outputs.pages.reels import data_address, reel
 from perilune.outputs.pages.roster import Entry, Roster, flattened, rosters
-from perilune.outputs.pages.study import Study, Terms, judge, noting, study
+from perilune.outputs.pages.study import Flier, Study, Terms, judge, noting, study
 
+REDRAWN = (CURVE, FLIGHT, PATH, TIMELINE)
 TEMPLATES = Path(__file__).with_name("templates")
 REPORT_FRAMES, REPLAY_FRAMES = 300, 1500
 
@@ -25,31 +28,37 @@ REPORT_FRAMES, REPLAY_FRAMES = 300, 1500
 def write_report(path: Path, entries: list[Entry], terms: Terms, options: str) -> None:
     """`options` are the words of the command line that changed the mission, if any did."""
     unjudged: dict[str, list[str]] = {entry.label: [] for entry in entries}
+    last_judged = None  # only its episodes are kept, since all the runs' might not fit in memory
     for entry in entries:
-        if terms.afresh:  # what was asked for cannot be left out
-            judge(entry, terms)
-        else:
-            with noting(unjudged[entry.label], f"{entry.label} was not flown."):
-                judge(entry, terms)
+        sparing = noting(unjudged[entry.label], f"{entry.label} was not flown.")
+        with contextlib.nullcontext() if terms.afresh else sparing:  # what was asked for must fly
+            last_judged = judge(entry, terms) or last_judged
     missions = []
     for roster in rosters(entries):
         roster.notes += [note for entry in roster.entries for note in unjudged[entry.label]]
-        missions.append(_mission(roster, terms))
-    _write(path, "report.html", missions=missions, terms=terms, options=options)
+        missions.append(_mission(roster, terms, last_judged))
+    _write(path, "report.html", missions=missions, options=options)
 
 
-def _mission(roster: Roster, terms: Terms) -> dict[str, Any]:
+def _mission(roster: Roster, terms: Terms, last_judged: Flier | None) -> dict[str, Any]:
     parts: dict[str, Any] = {"roster": roster, "study": None, "reels": []}
     metric = None
     with noting(roster.notes, f"{roster.featured.label} was not flown."):
-        if found := study(roster, terms):
+        if found := study(roster, terms, last_judged):
             parts |= _flown_parts(found, roster.notes)
             metric = found.learned.scenario.charted.metric
     return parts | {
         "styles": figures.curve_styles(roster)[0],
         "curves": figures.learning_curves(roster, metric),
         "learner_figures": figures.learner_figures(roster.featured),
+        "pictures": _other_pictures(roster.featured),
     }
+
+
+def _other_pictures(entry: Entry) -> dict[str, str]:
+    """Those of a run's pictures that the page does not draw for itself."""
+    paths = [path for path in entry.run.pictures if path.name not in REDRAWN]
+    return {path.name: data_address(path.read_bytes(), path.suffix[1:]) for path in paths}
 
 
 def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
@@ -64,7 +73,7 @@ def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
         best = max(
             found.pilots, key=lambda one: (one.verdict.success_rate, one.verdict.return_mean)
         )
-        shown.append((f"Pilot {best.name}", best, flights[best.name]))
+        shown.append((f"Pilot: {best.name}", best, flights[best.name]))
     tracks = {"learned": learned.track(typical)}
     tracks |= {pilot.name: pilot.track(flights[pilot.name]) for pilot in found.pilots}
     return {
@@ -82,7 +91,7 @@ def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
 
 def write_replay_page(path: Path, title: str, scenario: Scenario, flight: Flight) -> None:
     notes: list[str] = []
-    played: Reel = reel(title, scenario, flight, REPLAY_FRAMES, notes)
+    played = reel(title, scenario, flight, REPLAY_FRAMES, notes)
     drawn = scenario.drawn(flight.snapshots[:1])
     _write(
         path,

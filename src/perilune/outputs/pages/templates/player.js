@@ -61,7 +61,7 @@ async function drawer(canvas, reel) {
     const loaded = (src) =>
       new Promise((done) => Object.assign(new Image(), { onload: (it) => done(it.target), src }));
     const images = await Promise.all(reel.pictures.map(loaded));
-    return (frame = 0) => pen.drawImage(images[frame], 0, 0);
+    return (frame = -1) => pen.drawImage(images.at(frame), 0, 0);
   }
   const zoom = Math.ceil(SHARP_PX / reel.size[0]);
   [canvas.width, canvas.height] = reel.size.map((side) => side * zoom);
@@ -133,7 +133,7 @@ async function start(player) {
   }
   stage.onkeydown = onKey;
   addEventListener("beforeprint", () => (pause(), draw()));
-  show(0);
+  show(times[last]);
   draw();
   player.dataset.ready = "";
 }
