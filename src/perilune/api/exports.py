@@ -1,5 +1,37 @@
-"""Not built yet."""
+"""Taking a policy out of perilune."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from perilune.api.arguments import PathLike, as_path
+from perilune.core.errors import InputError, suggest
+
+FORMATS = {".onnx": "onnx", ".c": "c", ".h": "c"}  # by the ending of a file's name
 
 
-def export() -> None:
-    raise NotImplementedError
+def export(
+    run: PathLike, out: PathLike | None = None, *, format: Literal["onnx", "c"] | None = None
+) -> list[Path]:
+    """Write a run's policy as the ONNX model `out`, or as `out`.c and `out`.h. Returns the files.
+
+    Without a `format`, it is ONNX if `out` ends in .onnx, and otherwise C.
+    """
+    from perilune.experiment.run import Run
+
+    path = as_path(out or ".")
+    is_folder = path.name in ("", "..") or os.fspath(out or "").endswith(("/", os.sep))
+    implied = None if is_folder else FORMATS.get(path.suffix.lower())
+    chosen = format or implied or "c"
+    if chosen not in FORMATS.values():
+        raise InputError(f"Unknown format '{chosen}'. {suggest(chosen, ['onnx', 'c'])}")
+    if implied not in (None, chosen):
+        raise InputError(f"{path} is no name for the format '{chosen}'.")
+    opened = Run(run)
+    from perilune.outputs.export import write_c, write_onnx
+
+    if chosen == "onnx":
+        return write_onnx(opened, path / "policy.onnx" if is_folder else path)
+    return write_c(
+        opened, path / "policy" if is_folder else path.with_suffix("") if implied else path
+    )

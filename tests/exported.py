@@ -1,0 +1,85 @@
+"""Exported policies, run by programs that we did not write: a C compiler and onnxruntime."""
+
+import ctypes
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
+STRICT += ["-Wshadow", "-Werror"]
+CROSS_COMPILER = shutil.which("arm-none-eabi-gcc")
+CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16", "-Os"]
+
+
+def run(*command):
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True)
+    assert done.returncode == 0 and not done.stderr, done.stderr or done.stdout
+    return done.stdout
+
+
+def _floats(array):
+    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+
+
+class Compiled:
+    """The files that `export` returned, under the name `policy`, built for this machine."""
+
+    def __init__(self, files):
+        self.header = files[0].read_text()
+        # A new folder each time, since a library that is already loaded is not loaded again.
+        library = Path(tempfile.mkdtemp(dir=files[0].parent), "policy.so").resolve()
+        run("cc", *STRICT, "-O1", "-shared", "-fPIC", *files[1:], "-lm", "-o", library)
+        self.library = ctypes.CDLL(str(library))
+        actions = re.search(r"POLICY_ACTIONS (\d+)", self.header)
+        self.actions = int(actions[1]) if actions else None
+
+    def __call__(self, observations):
+        rows = np.ascontiguousarray(observations, np.float32).reshape(len(observations), -1)
+        if self.actions is None:
+            return np.array([self.library.policy_act(_floats(row)) for row in rows])
+        actions = np.zeros((len(rows), self.actions), np.float32)
+        for row, action in zip(rows, actions, strict=True):
+            self.library.policy_act(_floats(row), _floats(action))
+        return actions
+
+    def struct(self, name, *values):
+        """A pointer to a new struct, laid out as the header says, or None if it has none."""
+        found = re.search(rf"typedef struct {{([^}}]*)}} policy_{name};", self.header)
+        if not found:
+            return None
+        members = re.findall(r"^    (float|int|long) (\w+);", found[1], re.M)
+        fields = [(field, getattr(ctypes, f"c_{kind}")) for kind, field in members]
+        return ctypes.pointer(type(name, (ctypes.Structure,), {"_fields_": fields})(*values))
+
+    def call(self, name, *arguments):
+        function = getattr(self.library, f"policy_{name}")
+        function.restype = ctypes.c_int if name == "self_test" else ctypes.c_float
+        given = [argument for argument in arguments if argument is not None]
+        return function(*(_floats(a) if isinstance(a, np.ndarray) else a for a in given))
+
+
+class Onnx:
+    def __init__(self, files):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(files[0], options)
+
+    def __call__(self, observations):
+        size = self.session.get_inputs()[0].shape[1]
+        rows = np.asarray(observations, np.float32).reshape(len(observations), size)
+        return self.session.run(None, {"observation": rows})[0]
+
+
+def build_for_cortex_m4(files):
+    """Every function of policy.c, linked with what it needs of libm: the file, and its bytes."""
+    program = files[1].with_suffix(".elf")
+    kept = [f"-Wl,-u,{name}" for name in re.findall(r"^\w+ (\w+)\(", files[1].read_text(), re.M)]
+    link = ["-nostartfiles", "--specs=nano.specs", "-Wl,--gc-sections", "-Wl,-e,policy_act"]
+    run(CROSS_COMPILER, *STRICT, *CORTEX_M4, *link, *kept, files[1], "-lm", "-o", program)
+    code, data = run("arm-none-eabi-size", program).splitlines()[1].split()[:2]
+    return program, int(code) + int(data)
