@@ -78,16 +78,18 @@ def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> Ru
     tables, changes = stack({"name": name}, tables), stack({}, changes)
     old, new = tables.get("learner", {}), changes.get("learner", {})
     if isinstance(old, dict) and isinstance(new, dict):
-        named = old.get("name", learners.DEFAULT_LEARNER)
-        if new.get("name", named) != named:
-            tables["learner"] = {}  # one learner's tuned settings are no use to another
-        elif new.get("classic", old.get("classic")) != old.get("classic"):
-            tables["learner"] = _with_one_budget(
-                {key: old[key] for key in old if key not in learners.CLASSIC}, new
-            )
-        else:
-            tables["learner"] = _with_one_budget(old, new)
+        tables["learner"] = _with_one_budget(_still_of_use(old, new), new)
     return check_config(stack(tables, changes), source)
+
+
+def _still_of_use(old: Tables, new: Tables) -> Tables:
+    """One learner's tuned settings are no use to another, nor to another form of the same."""
+    name = old.get("name", learners.DEFAULT_LEARNER)
+    if new.get("name", name) != name:
+        return {}
+    resets = LEARNERS[name].settings.resets if str(name) in LEARNERS else {}
+    changed = [key for key in resets if new.get(key, old.get(key)) != old.get(key)]
+    return {key: old[key] for key in old if not any(key in resets[cause] for cause in changed)}
 
 
 def _with_one_budget(base: Tables, changes: Tables) -> Tables:

@@ -23,7 +23,10 @@ from perilune.learners.policy import Policy
 
 CONFIG, POLICY, CHECKPOINT = "config.toml", "policy.safetensors", "checkpoint.safetensors"
 METRICS, EVALUATION, LOCK = "metrics.jsonl", "evaluation.json", ".lock"
-CURVE, FLIGHT, PATH, TIMELINE = PICTURES = "curve.png", "flight.gif", "path.png", "timeline.png"
+CURVE, FLIGHT, PATH, TIMELINE = "curve.png", "flight.gif", "path.png", "timeline.png"
+PREDICTION = "prediction.json"  # a world model's verdict
+PREDICTION_SHEET, PREDICTION_FILM = "prediction.png", "prediction.gif"
+PICTURES = CURVE, FLIGHT, PATH, TIMELINE, PREDICTION_SHEET, PREDICTION_FILM
 
 
 class Run:
@@ -38,6 +41,8 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+    __str__ = __fspath__
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
@@ -60,7 +65,7 @@ class Run:
                     f"{path} already holds a run. Resume it, choose another folder, "
                     "or replace it with --overwrite."
                 )
-            for name in (CHECKPOINT, EVALUATION, POLICY, METRICS, *PICTURES):
+            for name in (CHECKPOINT, EVALUATION, PREDICTION, POLICY, METRICS, *PICTURES):
                 (path / name).unlink(missing_ok=True)
             config.write(path / CONFIG)
             _drop_old_inputs(path, config)
@@ -83,7 +88,7 @@ class Run:
     def policy(self) -> Policy:
         """The best policy so far."""
         if not (self.path / POLICY).exists():
-            raise InputError(f"{self.path} has no policy yet. Run: {self.resume_command}")
+            raise self._not_there("has no policy yet")
         return load_policy_file(self.path / POLICY)
 
     @property
@@ -93,9 +98,15 @@ class Run:
         try:
             return Verdict(**json.loads(path.read_bytes()))
         except FileNotFoundError:
-            raise InputError(f"{self.path} is unfinished. Run: {self.resume_command}") from None
+            raise self._not_there("is unfinished") from None
         except (ValueError, TypeError):
             raise InputError(f"{path}: this file is damaged. Run: {self.resume_command}") from None
+
+    def _not_there(self, reason: str) -> InputError:
+        if (self.path / PREDICTION).exists():
+            command = f"perilune predict {shlex.quote(str(self.path))}"
+            return InputError(f"{self.path} trained a world model and no policy. Run: {command}")
+        return InputError(f"{self.path} {reason}. Run: {self.resume_command}")
 
     @property
     def metrics(self) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from perilune.core.errors import InputError
 from perilune.core.input_files import located
 from perilune.core.records import Array
 from perilune.experiment.config import FORMAT, check_format
+from perilune.learners.policy import under
 
 
 def save(path: Path, content: str, arrays: Mapping[str, Array], notes: Mapping[str, Any]) -> None:
@@ -67,7 +68,12 @@ def flatten(tree: Any, name: str) -> dict[str, Array]:
 
 
 def unflatten(like: Any, name: str, arrays: Mapping[str, Array]) -> Any:
-    """A tree of the same form as `like`, with its leaves taken from `arrays`."""
+    """A tree of the same form as `like`, with its leaves taken from `arrays`.
+
+    An empty dict, such as the weights of a model that is not yet fitted, takes all under its name.
+    """
+    if isinstance(like, dict) and not like:
+        return under(name, arrays)
     if (branches := _branches(like)) is None:
         return arrays[name]
     filled = {key: unflatten(branch, f"{name}.{key}", arrays) for key, branch in branches.items()}

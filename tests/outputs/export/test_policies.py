@@ -14,7 +14,9 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.experiment.run import Run
 from perilune.learners.grid import Grid
-from perilune.learners.policy import NetworkPolicy, TablePolicy
+from perilune.learners.policy import NetworkPolicy, SetPolicy, TablePolicy
+from perilune.learners.scaling import Moments
+from perilune.learners.set_network import Architecture
 
 INF = np.inf
 MIXED = Box(np.float32([-2, 0, -INF, 1, 3]), np.float32([2, 10, INF, INF, 3]))
@@ -79,6 +81,23 @@ def test_the_exported_lander_lands(exported, lander_run):
     act, env = exported(lander_run), gymnasium.make("perilune/Lander-v0")
     policy = perilune.load_policy(lander_run)
     assert np.mean([fly_beside(env, act, policy, seed) for seed in range(5)]) > 200
+
+
+@pytest.mark.parametrize("actions", ["robots", "waypoint"])
+def test_a_network_over_a_set_plays_a_whole_game(exported, run_of, actions):
+    changes = {"autopilot": {"actions": actions}, "arena": {"robots": 7, "deadline_s": 30}}
+    env = gymnasium.make("perilune/Herding-v0", **changes)
+    seen, rng = env.observation_space, np.random.default_rng(0)
+    sizes = [seen.shape[0], 12, 12, gymnasium.spaces.flatdim(env.action_space)]
+    network = Architecture(seen.members).new(rng, sizes, 1.0)
+    scaler = Moments.empty(sizes[0]).scaler()
+    run = run_of(
+        SetPolicy(seen, env.action_space, scaler, network, seen.members), "herding", **changes
+    )
+    act = exported(run)
+    fly_beside(env, act, run.policy, 0)
+    scattered = rng.normal(size=(200, sizes[0]))  # half of the robots are out of play
+    assert_same_actions(act(scattered), run.policy(scattered))
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ class Graph:
         if isinstance(value, Node):
             return value.astype(DTYPES[kind or value.kind])
         kind = kind or kind_of(value)
-        array = np.array(value, DTYPES[kind])
+        array: Array = np.array(value, DTYPES[kind])
         return self.node("constant", (), array.shape, kind, array)
 
 
@@ -95,6 +95,9 @@ class Node(NDArrayOperatorsMixin):
             return self._view(lambda places: function(places, *args[1:], **options))
         if name in ("sum", "mean", "max", "argmax", "clip"):
             return getattr(Node, name)(*args, **options)
+        if name == "array_split" and not options:
+            sections = function(np.arange(len(self)), *args[1:])
+            return [self[rows] for rows in sections]
         if name in ("where", "concatenate"):
             return getattr(self, f"_{name}")(*args, **options)
         return NotImplemented
@@ -114,7 +117,7 @@ class Node(NDArrayOperatorsMixin):
             return self
         return self != 0 if kind == BOOL else self.graph.node("cast", [self], self.shape, kind)
 
-    def clip(self, low: Any, high: Any) -> "Node":
+    def clip(self: Any, low: Any, high: Any) -> "Node":
         return np.minimum(np.maximum(self, low), high)
 
     # A view's data is the flat place in its argument of each of its elements.
@@ -168,6 +171,8 @@ class Node(NDArrayOperatorsMixin):
         return self._reduce("argmax", INT, axis, False)
 
     def _concatenate(self, parts: Sequence[Any], axis: int = 0) -> "Node":
+        if len(parts) == 1:
+            return self
         nodes = [self.graph.lift(part, FLOAT) for part in parts]
         shape = np.concatenate([np.zeros(node.shape) for node in nodes], axis).shape
         return self.graph.node("concatenate", nodes, shape, FLOAT, axis % len(shape))

@@ -38,7 +38,8 @@ def fields(value: Any, name: str = "") -> Fields:
     if isinstance(value, np.void):
         parts = {key: value[key] for key in value.dtype.names or ()}
     elif isinstance(value, tuple | np.ndarray):
-        parts = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
+        keys = getattr(value, "_fields", map(str, range(len(value))))
+        parts = dict(zip(keys, value, strict=True))
     else:
         return {} if value is None else {name: value}
     named = (fields(part, f"{name}_{key}" if name else key) for key, part in parts.items())
@@ -162,7 +163,7 @@ class Computer:
         tracer.cells = dict(kept)
 
         def for_each_choice() -> Fields:
-            chosen = dict(readings)
+            chosen: Fields = dict(readings)
             for name, count in self.onboard.choices.items():
                 chosen[name] = next((n for n in range(count - 1) if readings[name] <= n), count - 1)
             sensors = _rebuilt(like, iter(chosen.values()))
