@@ -4,11 +4,15 @@ import contextlib
 import functools
 import os
 import sys
+import threading
 
 import platformdirs
 import threadpoolctl
 
+from perilune.core.errors import InputError
+
 _wanted: dict[str, object] = {}
+_only_run = threading.Event()
 _thread_pools = functools.cache(threadpoolctl.ThreadpoolController)  # finding them takes a while
 
 
@@ -46,3 +50,26 @@ def apply_jax_settings() -> None:
     """Do what `tune_jax` asked for, if JAX is loaded by now. Many runs never load it."""
     while _wanted and "jax" in sys.modules:
         sys.modules["jax"].config.update(*_wanted.popitem())
+
+
+def expect_one_run() -> None:
+    """This process trains once at most, so a run on the CPU need not wake a GPU's driver."""
+    _only_run.set()
+
+
+def on_device(device: str, gains_from_gpu: bool) -> contextlib.AbstractContextManager[object]:
+    """Has JAX compute on the "cpu" or the "gpu"; or, for "auto", on whichever is quicker."""
+    if (jax := sys.modules.get("jax")) is None:
+        return contextlib.nullcontext()
+    if device == "gpu" or (device == "auto" and gains_from_gpu):
+        try:
+            return jax.default_device(jax.devices("gpu")[0])
+        except RuntimeError:
+            if device == "gpu":
+                raise InputError(
+                    'learner.device is "gpu", but JAX finds none. For an NVIDIA card, run in the '
+                    'perilune folder: pip install ".[cuda]"'
+                ) from None
+    elif _only_run.is_set():
+        jax.config.update("jax_platforms", "cpu")
+    return jax.default_device(jax.devices("cpu")[0])

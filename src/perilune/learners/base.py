@@ -1,6 +1,6 @@
 """What every learner is: settings, and state that advances a round at a time."""
 
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import Field, model_validator
 
@@ -21,8 +21,14 @@ class LearnerSettings(Settings):
     episodes: int | None = Field(None, ge=1, le=10**12)  # or else finished episodes
     slots: int = Field(1, ge=1, le=MAX_SLOTS)
     threads: int = Field(0, ge=0, le=1024)  # for the simulator; 0 for as many as pay off
+    device: Literal["auto", "cpu", "gpu"] = "auto"  # for the networks
     validations: int = Field(8, ge=1, le=10_000)  # how often to try the policy and keep the best
     validation_episodes: int = Field(200, ge=1, le=1_000_000)
+
+    @property
+    def gains_from_gpu(self) -> bool:
+        """Whether a GPU would finish this job sooner, start-up included."""
+        return False
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:

@@ -1,6 +1,7 @@
 """A simulator as a network meets it: columns in, columns out, for ours and anyone's alike."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ class Interface:
         self.seen = feature_count(simulator.observation_space)  # the actor's inputs
         self.inputs = self.seen + simulator.critic_only  # the critic's
         self.outputs = feature_count(simulator.action_space)
-        self._decode = ActionDecoder(simulator.action_space)
+        self.decode = ActionDecoder(simulator.action_space)
 
     def features(self, observations: Array) -> Array:
         return features(self.simulator.observation_space, observations)
@@ -35,11 +36,15 @@ class Interface:
 
     def step(self, samples: Array) -> tuple[Step, Array]:
         """Take the actions that these noisy outputs stand for. Also returns the new inputs."""
-        if not self.discrete and not math.isfinite(samples.sum()):
-            raise DivergedError("the policy's action is not finite")
-        step = hold(self.simulator, self._decode(samples), self._held, self._between)
-        step.check_finite()
+        step = self.take(self.decode(samples))
         return step, self.features(step.observation)
+
+    def take(self, actions: Array) -> Step:
+        if not self.discrete and not math.isfinite(actions.sum()):
+            raise DivergedError("the policy's action is not finite")
+        step = hold(self.simulator, actions, self._held, self._between)
+        step.check_finite()
+        return step
 
 
 class Rollout(NamedTuple):
@@ -58,16 +63,28 @@ def collect(interface: Interface, scaler: Scaler, actor: Network, noise: Array) 
     """
     _, horizon, slots = noise.shape
     inputs = np.empty((interface.inputs, horizon + 1, slots), np.float32)
-    rewards = np.empty((horizon, slots), np.float32)
-    terminated, truncated = np.empty((2, horizon, slots), bool)
-    finals = [interface.simulator.observe()[:0]]
 
-    inputs[:, 0] = interface.observe()
-    for time in range(horizon):
+    def act(time: int, observations: Array) -> Array:
+        inputs[:, time] = interface.features(observations)
         noise[:, time] += interface.architecture(actor, scaler(inputs[: interface.seen, time]))
-        step, inputs[:, time + 1] = interface.step(noise[:, time])
-        rewards[time], terminated[time], truncated[time] = step[1:4]
+        return interface.decode(noise[:, time])
+
+    results = fly_round(interface, act, horizon)
+    inputs[:, horizon] = interface.observe()
+    return Rollout(inputs, noise, *results)
+
+
+def fly_round(
+    interface: Interface, act: Callable[[int, Array], Array], horizon: int
+) -> tuple[Array, Array, Array, Array]:
+    """The last four parts of a `Rollout`, flown by `act(time, observations)`."""
+    observations = interface.simulator.observe()
+    rewards = np.empty((horizon, len(observations)), np.float32)
+    terminated, truncated = np.empty((2, *rewards.shape), bool)
+    finals = [observations[:0]]
+    for time in range(horizon):
+        step = interface.take(act(time, observations))
+        observations, rewards[time], terminated[time], truncated[time], final = step
         if np.count_nonzero(step.truncated):
-            finals.append(step.final_observation[step.truncated])
-    final_inputs = interface.features(np.concatenate(finals))
-    return Rollout(inputs, noise, rewards, terminated | truncated, truncated, final_inputs)
+            finals.append(final[step.truncated])
+    return rewards, terminated | truncated, truncated, interface.features(np.concatenate(finals))

@@ -9,6 +9,7 @@ from perilune.learners.base import Learner, LearnerSettings
 
 MAX_ROUND_STEPS = 1 << 24
 MAX_WIDTH = 4096
+GPU_WORK = 5e11  # samples × hidden weights, over a whole run, from which a GPU wins
 
 
 class PPOSettings(LearnerSettings):
@@ -34,6 +35,11 @@ class PPOSettings(LearnerSettings):
     noise: float = Field(0.6, gt=0)  # on continuous actions, as a share of half their range,
     final_noise: float = Field(0.15, gt=0)  # falling geometrically to this
 
+    @property
+    def gains_from_gpu(self) -> bool:
+        weights = (self.depth - 1) * (self.width**2 + self.critic_width**2)
+        return (self.steps or 0) * self.epochs * weights >= GPU_WORK
+
     @model_validator(mode="after")
     def _round_fits(self) -> Self:
         if self.slots * self.horizon > MAX_ROUND_STEPS:
@@ -45,6 +51,7 @@ class PPOSettings(LearnerSettings):
 
 
 class QTableSettings(LearnerSettings):
+    device: Literal["auto", "cpu"] = "auto"
     learning_rate: float = Field(0.2, gt=0, le=1)
     discount: float = Field(0.99, ge=0, le=1)
     epsilon: float = Field(1.0, ge=0, le=1)  # the share of random actions, falling linearly

@@ -17,8 +17,9 @@ from perilune.core.records import Array
 from perilune.core.sets import SetBox
 from perilune.core.simulator import Simulator
 from perilune.learners.base import Figures
-from perilune.learners.collector import Interface, collect
+from perilune.learners.collector import Interface, Rollout, collect
 from perilune.learners.config import PPOSettings
+from perilune.learners.device_collector import collect_on_device
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Layer, Network, to_numpy
 from perilune.learners.optimiser import Trainee, cosine, descend
@@ -27,6 +28,7 @@ from perilune.learners.scaling import Moments, Scaler
 from perilune.learners.set_network import Architecture
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
+DEVICE_SLOTS = 1024  # with fewer, NumPy acts sooner than a GPU can answer
 
 
 class State(NamedTuple):
@@ -78,6 +80,8 @@ class PPO:
         self.settings, self.simulator, self.seed = settings, simulator, seed
         self.interface = Interface(simulator, settings.decision_steps, settings.action_between)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
+        self._device = jax.config.jax_default_device or jax.devices()[0]
+        self.acts_on_device = self._device.platform != "cpu" and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:
         settings, sizes, rng = self.settings, self.interface, np.random.default_rng(self.seed)
@@ -94,20 +98,16 @@ class PPO:
         rng = np.random.default_rng([self.seed, index + 1])
         steps, form = settings.horizon * settings.slots, sizes.architecture
 
-        shape = (sizes.outputs, settings.horizon, settings.slots)
-        noise = draw_noise(rng, sizes.discrete, dials.noise, shape)
-        rollout = collect(
-            sizes, state.inputs.scaler(sizes.seen), to_numpy(state.actor.network), noise
-        )
+        rollout, order = self._fly(state, rng, dials.noise)
         if progress < settings.scaling_share and not form.members:  # members share one scale
             met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
-            state = state._replace(inputs=state.inputs.including(met))
+            state = state._replace(inputs=state.inputs.including(np.asarray(met)))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
             left = self.values(state, rollout.truncated_inputs)
             rollout.rewards[rollout.truncated] += settings.discount * left
 
         minibatches = max(1, round(steps / settings.minibatch))
-        order = rng.permutation(steps)[: steps - steps % minibatches].reshape(minibatches, -1)
+        order = order[: steps - steps % minibatches].reshape(minibatches, -1)
         critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
         networks = state.actor.network, critic.network
         batch, value_error = _prepare(
@@ -120,7 +120,7 @@ class PPO:
             critic = _rescaled(critic, state.returns.scaler(), returns.scaler())
 
         fitting_critic = self._critic_thread.submit(
-            _fit_critic, critic, batch, returns.scaler(), dials, form, settings.epochs
+            self._fit_critic_there, critic, batch, returns.scaler(), dials, form, settings.epochs
         )
         actor, (kl, entropy) = _fit_actor(
             state.actor, batch, dials, form, sizes.discrete, settings.epochs
@@ -128,6 +128,19 @@ class PPO:
         figures = {"value_error": float(value_error), "kl": float(kl)}
         figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": dials.noise}
         return State(actor, fitting_critic, state.inputs, returns), steps, figures
+
+    def _fly(self, state: State, rng: np.random.Generator, std: float) -> tuple[Rollout, Any]:
+        """A round, and a random order of its steps."""
+        sizes, horizon, slots = self.interface, self.settings.horizon, self.settings.slots
+        scaler, actor = state.inputs.scaler(sizes.seen), state.actor.network
+        if self.acts_on_device:
+            return collect_on_device(sizes, scaler, actor, int(rng.integers(2**31)), std, horizon)
+        noise = draw_noise(rng, sizes.discrete, std, (sizes.outputs, horizon, slots))
+        return collect(sizes, scaler, to_numpy(actor), noise), rng.permutation(horizon * slots)
+
+    def _fit_critic_there(self, *arguments: Any) -> Trainee:
+        with jax.default_device(self._device):  # each thread has a default of its own
+            return _fit_critic(*arguments)
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""

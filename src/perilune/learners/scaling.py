@@ -78,10 +78,10 @@ class ActionDecoder:
             low, high = np.where(bounded, self.low, -1) / 2, np.where(bounded, self.high, 1) / 2
             self.middle, self.half_range = np.clip(high + low, self.low, self.high), high - low
 
-    def __call__(self, outputs: Array) -> Array:
+    def __call__(self, outputs: Any, xp: Any = np) -> Any:
         if isinstance(self.space, spaces.Discrete):
             return outputs.argmax(axis=0) + self.space.start
-        actions = np.minimum(
-            np.maximum(self.middle + self.half_range * outputs.T, self.low), self.high
+        actions = xp.minimum(
+            xp.maximum(self.middle + self.half_range * outputs.T, self.low), self.high
         )
         return actions.astype(self.space.dtype).reshape(-1, *self.space.shape)
