@@ -227,7 +227,7 @@ def test_a_sweep_leads_with_its_worst_run_and_looks_at_a_middling_one(visit, lan
     page = visit(perilune.report("sweep", "sweep.html"))
     assert page.inner_text(".big").split() == "50.0% success in the worst of 14 runs".split()  # noqa: SIM905
     best = page.inner_text(".verdict tbody tr").split()
-    assert best == ["learner.width", "48", "7", "70.0%", "73.0%", "76.0%"]
+    assert best == ["width", "48", "7", "70.0%", "73.0%", "76.0%"]
     assert page.inner_text("#m1-replay h2 small") == "width=48/seed-3"
     assert page.locator("#m1-learning .chart").first.locator("path:has(title)").count() == 14
 

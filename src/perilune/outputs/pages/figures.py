@@ -133,6 +133,8 @@ def scatters(flier: Flier) -> Figure:
     sample, analysis = flier.sample, flier.verdict.failure_analysis
     score = flier.scenario.charted.metric or "return"
     scores = measured(*sample.flown[:2])[score]
+    if not varies(scores) and len(_fates(flier)) == 1:
+        return Figure([], {})
     shown = np.arange(min(len(scores), MAX_DOTS))
     drawn = {name: values for name, values in sample.drawn.items() if varies(values)}
     factors = {one["name"]: one for one in (analysis["factors"] if analysis else [])}

@@ -144,14 +144,17 @@ def _roster(entries: list[Entry]) -> Roster:
         if len(_split(entries, [*telling, key])) > len(_split(entries, telling)):
             telling.append(key)
     variants = [
-        Variant(
-            ", ".join(f"{key} {wording.setting(alike[0].settings.get(key))}" for key in telling),
-            sorted(alike, key=lambda entry: entry.score, reverse=True),
-        )
+        Variant(_label(alike[0], telling), sorted(alike, key=lambda one: one.score, reverse=True))
         for alike in _split(entries, telling)
     ]
     variants.sort(key=lambda variant: variant.score, reverse=True)
     return Roster(entries[0].run.config.name, variants, differing)
+
+
+def _label(entry: Entry, keys: list[str]) -> str:
+    names = ["learner" if key == "learner.name" else key.removeprefix("learner.") for key in keys]
+    values = [wording.setting(entry.settings.get(key)) for key in keys]
+    return ", ".join(map(" ".join, zip(names, values, strict=True)))
 
 
 def _split(entries: list[Entry], keys: list[str]) -> list[list[Entry]]:
