@@ -21,9 +21,10 @@ from perilune.missions.scenario import OwnScenario, Scenario
 from perilune.outputs.pages.roster import Entry, Roster
 
 # Unless told how many episodes to fly, a slow flier gets a round number that fits this time.
+# The policy has it to itself, and the pilots share it.
 BUDGET_CPU_S = 3.0
 ROUND_NUMBERS = (20, 50, 100, 200, 500)
-FAN_FLIGHTS, FAN_BYTES = 24, 50e6  # drawn over one another, if their states fit
+FAN_FLIGHTS, FAN_BYTES = 24, 100e6  # drawn over one another, if their states fit
 
 
 class Terms(NamedTuple):
@@ -107,9 +108,10 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
         fan = list(map(learned.track, record(learned.scenario, learned.act, flights, terms.seed)))
     found = Study(learned, typical, fan)
 
-    for pilot in learned.scenario.pilots if isinstance(learned.scenario, OwnScenario) else ():
+    pilots = learned.scenario.pilots if isinstance(learned.scenario, OwnScenario) else ()
+    for pilot in pilots:
         with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
-            found.pilots.append(_flier(entry, pilot, terms))
+            found.pilots.append(_flier(entry, pilot, terms, 1 / len(pilots)))
     if optimal.exists(learned.scenario):
         with noting(roster.notes, "There is no optimum to compare with."):
             _add_optimum(found)
@@ -126,20 +128,20 @@ def _add_optimum(found: Study) -> None:
             flier.verdict = dataclasses.replace(flier.verdict, **gaps)
 
 
-def _flier(entry: Entry, pilot: str | None, terms: Terms) -> Flier:
+def _flier(entry: Entry, pilot: str | None, terms: Terms, share: float = 1.0) -> Flier:
     scenario, act = terms.flier_of(entry.run, pilot)
     if terms.episodes or (terms.afresh and pilot is None):
         sample = fly_sample(scenario, act, terms.episodes or scenario.verdict_episodes, terms.seed)
     else:
-        sample = _affordable_sample(scenario, act, terms.seed)
+        sample = _affordable_sample(scenario, act, terms.seed, share * BUDGET_CPU_S)
     return Flier(pilot or entry.label, scenario, act, sample, sample.verdict)
 
 
-def _affordable_sample(scenario: Scenario, act: Act, seed: int) -> Sample:
+def _affordable_sample(scenario: Scenario, act: Act, seed: int, left_s: float) -> Sample:
     most = scenario.verdict_episodes
     totals = [*(number for number in ROUND_NUMBERS if number < most), most]
     parts = [fly_sample(scenario, act, 1, seed)]  # untimed, since it may compile
-    flown, total, left_s = 1, totals[0], BUDGET_CPU_S
+    flown, total = 1, totals[0]
     while total > flown:
         started_s = time.process_time()
         parts.append(fly_sample(scenario, act, total - flown, seed + flown))

@@ -19,12 +19,13 @@ function shapesOf(reel, frame) {
     const units = frame.slice(at + 2, at + 4);
     if (text === null) outline.forEach((step, index) => units.push(units[index] + step));
     const points = units.map((unit) => unit / reel.unitsPerPx);
-    shapes.push({ colour, width, text, points, kind: `${frame[at]} ${points.length}` });
+    shapes.push({ colour, width, text, points, kind: `${width} ${points.length}` });
   }
   return shapes;
 }
 
-// Shapes have no names, so the nth of a kind moves toward the nth of that kind in the next frame.
+// Shapes have no names, and may change colour. So the nth of a kind moves toward the nth
+// of that kind in the next frame.
 function moveToward(shapes, following, share, leapPx) {
   for (const kind of new Set(shapes.map((shape) => shape.kind))) {
     const [from, to] = [shapes, following].map((all) => all.filter((one) => one.kind === kind));
