@@ -23,13 +23,16 @@ TABLES = {
     "no header": rows("{m},{c}\n"),
     "falling and repeated": "Mach,Cd\n1.1,7e-1\n0.6,0.46\n0.4,0.41\n0.4,0.43\n0.1,0.5\n",
     "swapped": "C_D [-];Ma [-]\n" + rows("{c};{m}\n").replace(".", ","),
-    "RASAero": "Mach,Alpha,CD,CD Power-Off,CD Power-On,CA Power-Off,CL,Reynolds Number\n"
+    "RASAero": "Mach,Alpha,CD,CD Power-Off,CD Power-On,CA Power-Off,CNalpha (0 to 4 deg),CP\n"
     + rows("{m},0,{c},{c},0.3,0.3,0,1e6\n")
     + rows("{m},2,0.9,0.9,0.8,0.8,0.2,1e6\n"),
     "OpenRocket": "# Time (s),Drag force (N),Axial drag coefficient (\u200b),"
     "Drag coefficient (\u200b),Mach number (\u200b),Angle of attack (°)\n"
     + rows("1,20,0.1,{c},{m},{c}\n")
-    + "# Event APOGEE occurred at t=9 seconds\n9,3,NaN,NaN,0.01,NaN\n",
+    + "# Event APOGEE occurred at t=9 seconds\n9,3,NaN,NaN,0.01,NaN\n10,3,40,40,0.02,90\n",
+    "a flight with no remarks": "Time (s),Altitude (ft),Mach number (?),Drag coefficient (?)\n"
+    + rows("1,{m},{m},{c}\n")
+    + "9,0.5,0.02,40\n",
     "power on first": "Mach #,Cd (power on),Cd (power off)\n" + rows("{m},0.3,{c}\n"),
 }
 

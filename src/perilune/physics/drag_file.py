@@ -1,13 +1,15 @@
 """A drag coefficient against Mach number, from a CSV file."""
 
+import bisect
 import os
+import re
 
 import numpy as np
 
 from perilune.core.input_files import FilePath
 from perilune.core.records import Array
 from perilune.physics.headings import Quantity, spellings
-from perilune.physics.table_file import fault, read_table
+from perilune.physics.table_file import Table, fault, numbered_lines, read_table
 
 _NO_UNIT = spellings(("none dimensionless unitless", 1.0))
 MACH = Quantity(("mach number", "mach", "machzahl", "ma", "m"), _NO_UNIT, "It has none.")
@@ -20,16 +22,18 @@ COEFFICIENT = Quantity(
     _NO_UNIT,
     "It has none.",
 )
-_ANY_ANGLE = spellings(("deg degree degrees rad radians", 1.0))  # only their order matters
-ANGLE = Quantity(("angle of attack", "alpha", "aoa"), _ANY_ANGLE, "Known: deg, rad.")
+ANGLE = Quantity(("alpha", "angle of attack", "aoa"))
+TIME, ALTITUDE = Quantity(("time",)), Quantity(("altitude",))  # of a simulated flight
+DESCENT = re.compile(r"# Event (APOGEE|RECOVERY_DEVICE_DEPLOYMENT|TUMBLE) ")  # OpenRocket's remarks
 MAX_MACH = 50.0  # above any entry into an atmosphere; a larger figure is a speed
 
 
 def read_drag(path: str | os.PathLike[str]) -> tuple[Array, Array]:
     """Mach numbers in rising order, each once, and the mean coefficient at each."""
     file = FilePath.read(path)
-    table = read_table(file, (MACH, COEFFICIENT), ANGLE)
-    machs, coefficients, *angles = table.columns
+    table = read_table(file, (MACH, COEFFICIENT), ANGLE, TIME, ALTITUDE)
+    rows = _rows_of_ascent(file, table)
+    machs, coefficients = (column[:rows] for column in table.columns)
     for row in np.flatnonzero((machs < 0) | (machs > MAX_MACH))[:1]:
         reason = f"a Mach number lies between 0 and {MAX_MACH:g}, and this is {machs[row]:g}."
         raise fault(file, table.lines[row], reason)
@@ -37,8 +41,16 @@ def read_drag(path: str | os.PathLike[str]) -> tuple[Array, Array]:
         raise fault(file, table.lines[row], "a drag coefficient cannot be negative.")
     distinct, group = np.unique(machs, return_inverse=True)
     # RASAero repeats its table for several angles of attack. Ours is the drag nose first.
-    angle = np.abs(angles[0]) if angles else np.zeros_like(machs)
+    angle = np.abs(table.others.get("alpha", np.zeros(rows))[:rows])
     least = np.full(len(distinct), np.inf)
     np.minimum.at(least, group, angle)
     counted = angle == least[group]
     return distinct, np.bincount(group, coefficients * counted) / np.bincount(group, counted)
+
+
+def _rows_of_ascent(file: FilePath, table: Table) -> int:
+    """A simulated flight goes on under its parachute, whose drag is not the rocket's."""
+    if {"time", "altitude"} <= table.others.keys():
+        return int(table.others["altitude"].argmax()) + 1
+    ends = (number for number, line in numbered_lines(file) if DESCENT.match(line))
+    return max(1, bisect.bisect(table.lines, next(ends, table.lines[-1])))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perilune.physics.numerals import is_number
 
@@ -26,8 +26,10 @@ def words(text: str) -> list[str]:
 @dataclass(frozen=True)
 class Quantity:
     names: tuple[str, ...]  # the surest first; messages use the first
-    units: Mapping[str, float]  # the factor to SI of each, in lower case
-    units_hint: str
+    units: Mapping[str, float] = field(
+        default_factory=dict
+    )  # the factor to SI of each, in lower case
+    units_hint: str = ""
 
     def rank(self, heading: str) -> tuple[int, ...] | None:
         """How well the heading names this quantity, where least is best; None if it does not."""

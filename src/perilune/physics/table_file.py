@@ -24,7 +24,8 @@ _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "-"}
 @dataclass(frozen=True)
 class Table:
     lines: list[int]  # of each row in the file, from 1
-    columns: list[Array]  # in SI units
+    columns: list[Array]  # the pair that was asked for, in SI units
+    others: dict[str, Array]  # by name, in whatever unit the file has
 
 
 def fault(file: FilePath, line: int, reason: object) -> InputError:
@@ -48,21 +49,23 @@ def numbers(file: FilePath, lines: list[int], columns: Sequence[Sequence[str]]) 
 
 
 def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quantity) -> Table:
-    """The columns of `pair`, then those of `optional` that the header names."""
+    """The columns of `pair`, and those of `optional` that the header names."""
     lines = numbered_lines(file)
     separator = _separator([line for _, line in lines])
     head = [_heading_cells(line, separator) for _, line in lines[:HEAD_LINES]]
     layout = _by_name(file, lines, head, pair, optional) or _by_place(file, lines, head, pair)
     factors = [
         _factor(file, lines[: layout.start], head[: layout.start], layout, quantity, place)
-        for quantity, place in layout.places
+        for quantity, place in layout.places[:2]
     ]
     rows = _rows(file, lines, separator, layout)
     if not rows:
         raise InputError(f"{file}: there are no numbers below the header.")
     kept, *texts = zip(*rows, strict=True)
     columns = numbers(file, list(kept), texts)
-    return Table(list(kept), [column * by for column, by in zip(columns, factors, strict=True)])
+    names = [quantity.names[0] for quantity, _ in layout.places[2:]]
+    scaled = [column * factor for column, factor in zip(columns[:2], factors, strict=True)]
+    return Table(list(kept), scaled, dict(zip(names, columns[2:], strict=True)))
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ def _by_name(
     for quantity in (*pair, *optional):
         if best := _best_column(quantity, cells):
             rank, place = best
-            for other in cells[place + 1 :]:
+            for other in cells[place + 1 :] if quantity in pair else ():
                 same_unit = quantity.unit(other) == quantity.unit(cells[place])
                 if quantity.rank(other) == rank and same_unit:
                     reason = f"both {cells[place]!r} and {other!r} may be the {quantity.names[0]}."
