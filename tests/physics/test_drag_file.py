@@ -29,7 +29,8 @@ TABLES = {
     "OpenRocket": "# Time (s),Drag force (N),Axial drag coefficient (\u200b),"
     "Drag coefficient (\u200b),Mach number (\u200b),Angle of attack (°)\n"
     + rows("1,20,0.1,{c},{m},{c}\n")
-    + "# Event APOGEE occurred at t=9 seconds\n9,3,NaN,NaN,0.01,NaN\n10,3,40,40,0.02,90\n",
+    + "# Event APOGEE occurred at t=9 seconds\n9,3,NaN,NaN,0.01,NaN\n"
+    + "10,3,40,40,0.02,90\n" * 100,
     "a flight with no remarks": "Time (s),Altitude (ft),Mach number (?),Drag coefficient (?)\n"
     + rows("1,{m},{m},{c}\n")
     + "9,0.5,0.02,40\n",

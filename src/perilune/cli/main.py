@@ -14,6 +14,7 @@ from perilune.cli import commands
 from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.notices import log
+from perilune.experiment.runtime import expect_one_run
 
 DESCRIPTION = """Learn flight guidance in seconds, and show that it works.
 
@@ -52,6 +53,7 @@ def run() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     api.tune_jax()
+    expect_one_run()
     if not Path("policy.safetensors").exists():  # nothing in a run's folder is ever executed
         sys.path.append("")  # so that gym:module:ID finds a module in the current folder
     try:
