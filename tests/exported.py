@@ -1,6 +1,7 @@
 """Exported policies, run by programs that we did not write: a C compiler and onnxruntime."""
 
 import ctypes
+import functools
 import re
 import shutil
 import subprocess
@@ -9,6 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+
+from perilune.experiment.evaluation import fly_batch
+from perilune.experiment.verdict import Verdict
+from perilune.outputs.export.onboard import fields
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
 STRICT += ["-Wshadow", "-Werror"]
@@ -47,20 +52,54 @@ class Compiled:
             self.library.policy_act(_floats(row), _floats(action))
         return actions
 
-    def struct(self, name, *values):
-        """A pointer to a new struct, laid out as the header says, or None if it has none."""
+    @functools.cache  # noqa: B019
+    def _struct_type(self, name):
         found = re.search(rf"typedef struct {{([^}}]*)}} policy_{name};", self.header)
         if not found:
             return None
         members = re.findall(r"^    (float|int|long) (\w+);", found[1], re.M)
-        fields = [(field, getattr(ctypes, f"c_{kind}")) for kind, field in members]
-        return ctypes.pointer(type(name, (ctypes.Structure,), {"_fields_": fields})(*values))
+        layout = [(field, getattr(ctypes, f"c_{kind}")) for kind, field in members]
+        return type(name, (ctypes.Structure,), {"_fields_": layout})
+
+    def struct(self, name, **values):
+        """A pointer to a new struct, laid out as the header says, or None if it has none."""
+        struct = self._struct_type(name)
+        return struct and ctypes.pointer(struct(**values))
 
     def call(self, name, *arguments):
         function = getattr(self.library, f"policy_{name}")
         function.restype = ctypes.c_int if name == "self_test" else ctypes.c_float
         given = [argument for argument in arguments if argument is not None]
         return function(*(_floats(a) if isinstance(a, np.ndarray) else a for a in given))
+
+
+def fly_on_board(run, program, episodes, seed):
+    """The C flies from the sensors alone.
+
+    Returns the verdict, and the largest difference from the loaded policy's action on the
+    simulator's own observation.
+    """
+    scenario, policy, memories, worst = run.config.scenario, run.policy, {}, 0.0
+    mission = scenario.mission
+    simulator = scenario.simulator(episodes, resets=False)
+
+    def decide(flying, actions):
+        nonlocal worst
+        for slot, state in zip(flying, scenario.states(simulator.snapshot(flying)), strict=True):
+            sensors = program.struct(
+                "sensors", **fields(mission.onboard.sense(state, mission.values))
+            )
+            if slot not in memories:
+                memories[slot] = program.struct("memory")
+            wanted = actions[slot].copy()
+            program.call(
+                "decide", sensors, memories[slot], actions[slot], program.struct("commands")
+            )
+            worst = max(worst, np.abs(actions[slot] - wanted).max())
+
+    tallies = fly_batch(simulator, policy.act, episodes, seed, decide)
+    simulator.close()
+    return Verdict.of(simulator.ledger, tallies, seed), worst
 
 
 class Onnx:

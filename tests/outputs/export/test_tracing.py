@@ -120,7 +120,7 @@ def test_the_c_takes_every_branch_as_python_does(files, flight):
     memory, c_memory = Memory.pack().view(np.recarray)[0], program.struct("memory")
     wanted, seen, commands = np.zeros(6), np.zeros(5, np.float32), program.struct("commands")
     for sensors in flight:
-        c_sensors = program.struct("sensors", *fields(sensors).values())
+        c_sensors = program.struct("sensors", **fields(sensors))
         update(sensors, memory, PARAMS)
         observe(sensors, memory, PARAMS, wanted)
         program.call("observe", c_sensors, c_memory, seen)

@@ -12,7 +12,7 @@ import jinja2
 from perilune.outputs.export.c_code import TYPES, Source, literal, wrapped
 from perilune.outputs.export.graph import Node, kind_of
 from perilune.outputs.export.interface import Interface
-from perilune.outputs.export.onboard import Computer, Fields, Vector
+from perilune.outputs.export.onboard import Computer, Fields, Vector, key_in
 
 SIGNATURE = "/* Written by perilune"  # how each file starts
 # What the test vectors allow. A policy magnifies the rounding of its inputs.
@@ -40,17 +40,20 @@ def c_files(
         onboard = computer.onboard
         memory = ("memory",) if onboard.memory else ()
         commands = computer.command() if onboard.command else {}
-        context |= {
-            "onboard": onboard,
-            "observe": body(computer.observe(), "sensors", *memory),
-            "command": commands and body(commands, "sensors", "action", *memory),
-            "triggers": {
-                name: body(computer.trigger(name), "sensors") for name in onboard.triggers
-            },
-            "vectors": vectors,
-            "tolerances": _tolerances(vectors),
-            "action_tolerance": ACTION_TOLERANCE,
-        }
+        triggers = {name: body(computer.trigger(name), "sensors") for name in onboard.triggers}
+        observe = body(computer.observe(), "sensors", *memory)
+        command = body(commands, "sensors", "action", *memory) if commands else ""
+        # A team need not supply what nothing reads.
+        read = set(re.findall(r"sensors->(\w+)", "".join([observe, command, *triggers.values()])))
+        vectors = [
+            each._replace(
+                sensors={name: each.sensors[name] for name in each.sensors if name in read}
+            )
+            for each in vectors
+        ]
+        context |= {"onboard": onboard, "observe": observe, "command": command}
+        context |= {"triggers": triggers, "vectors": vectors, "tolerances": _tolerances(vectors)}
+        context |= {"action_tolerance": ACTION_TOLERANCE}
     context |= {"stem": stem, "p": prefix, "P": prefix.upper(), "source": source}
     context |= {"interface": interface, "version": importlib.metadata.version("perilune")}
     templates = _templates()
@@ -95,6 +98,7 @@ def _templates() -> jinja2.Environment:
     templates.filters |= {
         "comment": _comment,
         "literal": literal,
+        "key_in": key_in,
         "initialiser": _initialiser,
         "c_type": lambda value: TYPES[kind_of(value)],
     }

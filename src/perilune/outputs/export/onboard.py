@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,6 +46,11 @@ def fields(value: Any, name: str = "") -> Fields:
     return {path: number for part in named for path, number in part.items()}
 
 
+def key_in(field: str, keys: Iterable[str]) -> str:
+    """The longest key that is a part of the field's name, as `spin_rad_s` of `fix_spin_rad_s_x`."""
+    return max((key for key in keys if f"_{key}_" in f"_{field}_"), key=len, default="")
+
+
 def _rebuilt(like: Any, numbers: Iterator[Any]) -> Any:
     if not isinstance(like, tuple | np.ndarray):
         return next(numbers)
@@ -79,11 +84,14 @@ class Computer:
     def _zero_observation(self) -> Any:
         return np.zeros(self.mission.observation_space.shape[0] + self.mission.critic_only)
 
+    def _choices(self, field: str) -> int:
+        return self.onboard.choices.get(key_in(field, self.onboard.choices), 0)
+
     def sensors(self, state: Any) -> Any:
         """As the C gets them: the choices whole, and the rest rounded to single precision."""
         sensors = self.onboard.sense(state, self.mission.values)
         numbers = (
-            int(value) if name in self.onboard.choices else np.float64(np.float32(value))
+            int(value) if self._choices(name) else np.float64(np.float32(value))
             for name, value in fields(sensors).items()
         )
         return _rebuilt(sensors, numbers)
@@ -164,8 +172,9 @@ class Computer:
 
         def for_each_choice() -> Fields:
             chosen: Fields = dict(readings)
-            for name, count in self.onboard.choices.items():
-                chosen[name] = next((n for n in range(count - 1) if readings[name] <= n), count - 1)
+            for name, reading in readings.items():
+                if count := self._choices(name):
+                    chosen[name] = next((n for n in range(count - 1) if reading <= n), count - 1)
             sensors = _rebuilt(like, iter(chosen.values()))
             return run(tracer, sensors, Place(tracer, "memory", zero), params)
 
