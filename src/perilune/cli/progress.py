@@ -2,14 +2,40 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from perilune.api.arguments import Progress
 
 
+def progress_bar() -> contextlib.AbstractContextManager[Progress | None]:
+    """For one run."""
+    return _bar(_training_line)
+
+
+def jobs_bar() -> contextlib.AbstractContextManager[Progress | None]:
+    """For a sweep or a search."""
+    return _bar(_jobs_line)
+
+
+def _training_line(latest: dict[str, Any]) -> str:
+    parts = [f"{latest['step']:,} steps", f"{latest['seconds']:.0f} s"]
+    if "return_mean" in latest:
+        parts.append(f"return {latest['return_mean']:.4g}")
+    if latest.get("success_rate") is not None:
+        parts.append(f"success {latest['success_rate']:.0%}")
+    return "  ".join(parts) if latest["progress"] < 1 else "evaluating and drawing"
+
+
+def _jobs_line(latest: dict[str, Any]) -> str:
+    unit = "runs" if "runs" in latest else "trials"
+    if latest["ended"] == latest.get("runs"):
+        return "writing the report"
+    return f"{latest['ended']:,} of {latest[unit]:,} {unit}"
+
+
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Progress | None]:
+def _bar(line: Callable[[dict[str, Any]], str]) -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
@@ -32,13 +58,7 @@ def progress_bar() -> Iterator[Progress | None]:
 
     def show(row: dict[str, Any]) -> None:
         latest.update(row)  # a round in which no episode ends keeps the last figures on show
-        parts = [f"{row['step']:,} steps", f"{row['seconds']:.0f} s"]
-        if "return_mean" in latest:
-            parts.append(f"return {latest['return_mean']:.4g}")
-        if latest.get("success_rate") is not None:
-            parts.append(f"success {latest['success_rate']:.0%}")
-        line = "  ".join(parts) if row["progress"] < 1 else "evaluating and drawing"
-        bar.update(task, completed=min(row["progress"], 0.999), description=line)
+        bar.update(task, completed=min(row["progress"], 0.999), description=line(latest))
 
     with bar:
         yield show

@@ -29,7 +29,7 @@ class Spread:
             iqm=float(interquartile_mean(values)),
             iqm_interval=interval.tolist() if len(values) > 1 else None,
             worst=float(values.min()),
-            worst_seed=seeds[values.argmin()],
+            worst_seed=seeds[int(values.argmin())],
         )
 
 

@@ -1,0 +1,96 @@
+"""On a real head and a second node. The last test kills that node."""
+
+import dataclasses
+import json
+import os
+import socket
+import sys
+from pathlib import Path
+
+import hazards
+import pytest
+from hazards import MISSION, quick
+from ray_cluster import ENVIRONMENT, ray_cluster
+
+import perilune
+
+PATHS = os.pathsep.join([str(Path(hazards.__file__).parent), *filter(None, sys.path)])
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # Ray's own patience with a silent node is half a minute.
+    impatient = {"RAY_health_check_period_ms": "300", "RAY_health_check_failure_threshold": "3"}
+    with ray_cluster(PYTHONPATH=PATHS, **impatient) as started:
+        yield started
+
+
+@pytest.fixture
+def client(python, cluster):
+    """Runs a user's program, in which `RAY` is the cluster's address."""
+    start = f"import perilune; from hazards import *; RAY = {cluster.address!r}\n"
+    return lambda code: python(start + code, PYTHONPATH=PATHS, **ENVIRONMENT)
+
+
+def policies(folder):
+    found = sorted(Path(folder).rglob("policy.safetensors"))
+    return {path.relative_to(folder): path.read_bytes() for path in found}
+
+
+def test_an_address_where_nothing_listens_is_refused(cli):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        status, _, error = cli("sweep", MISSION, "--ray", f"127.0.0.1:{silent.getsockname()[1]}")
+    assert (status, "No Ray cluster answers" in error) == (1, True)
+
+
+def test_a_killed_workers_run_goes_on_and_a_failure_stops_no_other(client, tmp_path):
+    errors = client(f"""
+from perilune.experiment.workers import cluster
+cluster.SEND_BACK_EVERY_S = 0
+grid = {{"environment.fault": ["raises", "dies-once"]}}
+swept = perilune.sweep(MISSION, seeds=1, grid=grid, ray=RAY, out="s", **quick(notes="{tmp_path}"))
+print(*(run.error for run in swept.failures), sep="\\n")
+""")
+    assert len(errors.splitlines()) == 1 and "the valve stuck" in errors
+    assert (tmp_path / "pid").exists()
+    assert int((tmp_path / "steps").read_text()) < hazards.STEPS
+    unbroken = perilune.train(MISSION, **quick())
+    assert policies("s/environment.fault=dies-once/seed-0") == policies(unbroken.path)
+
+
+def test_a_search_equals_the_local_one(client):
+    options = {"trials": 5, "seeds": 2, "confirm": 1, "score": "return", **quick()}
+    options["search"] = {"environment.knob": (-5.0, 5.0)}
+    client(f"perilune.tune(MISSION, ray=RAY, out='ray', **{options})")
+    local = perilune.tune(MISSION, workers=2, out="local", **options)
+    trials = json.loads(Path("ray/results.json").read_text())["trials"]
+    assert trials == [dataclasses.asdict(trial) for trial in local.trials]
+    assert Path("ray/best.toml").read_text() == local.best.read_text()
+
+
+def test_an_evaluation_equals_the_local_one(client, lander_run):
+    options = {"episodes": 1001, "seed": 5, "settings": {"wind.enabled": True}}
+    printed = client(f"""
+print(perilune.evaluate("{lander_run.path}", ray=RAY, **{options}).to_json())
+""")
+    assert printed == perilune.evaluate(lander_run, **options).to_json()
+
+
+def test_a_sweep_that_loses_a_node_equals_the_local_one(client, cluster):
+    options = {"seeds": 3, "steps": 400_000, "pictures": False}
+    warned = client(f"""
+import logging, os, pathlib, sys
+logging.getLogger("perilune").addHandler(logging.StreamHandler(sys.stdout))
+victims = [{cluster.nodes[1].pid}]
+
+def kill_in_mid_run(_):
+    if victims and any(pathlib.Path("{cluster.homes[1]}").glob("perilune-job-*/.lock")):
+        os.killpg(victims.pop(), 9)
+
+perilune.sweep("lander", ray=RAY, out="ray", progress=kill_in_mid_run, **{options})
+""")
+    assert "Its job runs again" in warned
+    perilune.sweep("lander", out="local", **options)
+    assert len(policies("ray")) == 3
+    assert policies("ray") == policies("local")
