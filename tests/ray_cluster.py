@@ -6,7 +6,6 @@ It listens on loopback alone, and reaches no other host.
 import contextlib
 import os
 import secrets
-import signal
 import socket
 import subprocess
 import sys
@@ -111,12 +110,16 @@ def _node(home, role, environment):
             time.sleep(0.1)
         yield node
     finally:
-        kill(node)
-
-
-def kill(node):
-    """As a power cut would. A worker has a process group of its own, and ends with its node."""
-    if node.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(node.pid, signal.SIGKILL)
+        if node.returncode is None:
+            kill(node.pid)
         node.wait()
+
+
+def kill(pid):
+    """A node and all that it started, as a power cut would."""
+    from ray._private.services import psutil  # Ray's own copy
+
+    node = psutil.Process(pid)
+    for process in [node, *node.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()

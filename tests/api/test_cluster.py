@@ -15,6 +15,7 @@ from ray_cluster import ENVIRONMENT, ray_cluster
 import perilune
 
 PATHS = os.pathsep.join([str(Path(hazards.__file__).parent), *filter(None, sys.path)])
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray joins nodes on Linux only")
 
 
 @pytest.fixture(scope="module")
@@ -45,14 +46,18 @@ def test_an_address_where_nothing_listens_is_refused(cli):
 
 
 def test_a_killed_workers_run_goes_on_and_a_failure_stops_no_other(client, tmp_path):
-    errors = client(f"""
+    line = f"sweep {MISSION} --learner q-table --steps 1000 --learner.round_steps 100 --seeds 1"
+    line += " --learner.validations 1 --grid environment.fault=raises,dies-once --no-pictures"
+    printed = client(f"""
+from perilune.cli.main import main
 from perilune.experiment.workers import cluster
 cluster.SEND_BACK_EVERY_S = 0
-grid = {{"environment.fault": ["raises", "dies-once"]}}
-swept = perilune.sweep(MISSION, seeds=1, grid=grid, ray=RAY, out="s", **quick(notes="{tmp_path}"))
-print(*(run.error for run in swept.failures), sep="\\n")
+options = ["--environment.notes", "{tmp_path}", "--ray", RAY, "--out", "s", "--json"]
+assert main({line.split()} + options) == 1
 """)
-    assert len(errors.splitlines()) == 1 and "the valve stuck" in errors
+    failed, retried = (row["runs"][0] for row in json.loads(printed)["rows"])
+    assert "the valve stuck" in failed["error"]
+    assert retried["verdict"]["success_rate"] == 1
     assert (tmp_path / "pid").exists()
     assert int((tmp_path / "steps").read_text()) < hazards.STEPS
     unbroken = perilune.train(MISSION, **quick())
@@ -80,13 +85,13 @@ print(perilune.evaluate("{lander_run.path}", ray=RAY, **{options}).to_json())
 def test_a_sweep_that_loses_a_node_equals_the_local_one(client, cluster):
     options = {"seeds": 3, "steps": 400_000, "pictures": False}
     warned = client(f"""
-import logging, os, pathlib, sys
+import logging, pathlib, ray_cluster, sys
 logging.getLogger("perilune").addHandler(logging.StreamHandler(sys.stdout))
 victims = [{cluster.nodes[1].pid}]
 
 def kill_in_mid_run(_):
     if victims and any(pathlib.Path("{cluster.homes[1]}").glob("perilune-job-*/.lock")):
-        os.killpg(victims.pop(), 9)
+        ray_cluster.kill(victims.pop())
 
 perilune.sweep("lander", ray=RAY, out="ray", progress=kill_in_mid_run, **{options})
 """)

@@ -17,7 +17,7 @@ def test_a_worker_outlives_a_jobs_error_and_keeps_to_its_share_of_the_cores(tmp_
             workers.submit(Job(lambda *_: 1 / 0, tmp_path)).result()
         assert workers.submit(Job(state, tmp_path)).result() == before
     assert before[1:] == (1, tmp_path)
-    assert "test_workers.py" in raised.value.__notes__[0]
+    assert "in <lambda>" in raised.value.__notes__[0]
     with pytest.raises(ProcessLookupError):
         os.kill(before[0], 0)
 

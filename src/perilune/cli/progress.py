@@ -13,9 +13,11 @@ def progress_bar() -> contextlib.AbstractContextManager[Progress | None]:
     return _bar(_training_line)
 
 
-def jobs_bar() -> contextlib.AbstractContextManager[Progress | None]:
-    """For a sweep or a search."""
-    return _bar(_jobs_line)
+@contextlib.contextmanager
+def jobs_bar() -> Iterator[Progress | None]:
+    """For a sweep or a search. Ray prints its warnings, which must stay out of the results."""
+    with _bar(_jobs_line) as progress, contextlib.redirect_stdout(sys.stderr):
+        yield progress
 
 
 def _training_line(latest: dict[str, Any]) -> str:
