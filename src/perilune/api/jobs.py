@@ -28,6 +28,7 @@ from perilune.missions.scenario import Scenario
 
 TELL_EVERY_S = 0.2
 PARTS_PER_WORKER = 4  # of an evaluation, so that a slow node holds up little
+MAX_PART_EPISODES = 100_000  # what comes back must fit in a small object store
 
 
 class Ticket(NamedTuple):
@@ -40,6 +41,10 @@ class Ticket(NamedTuple):
     @property
     def share(self) -> float:
         return 1.0 if self.future.done() else self.job.share
+
+    @property
+    def failed(self) -> bool:
+        return self.future.done() and self.future.exception() is not None
 
     def outcome(self, tick: Callable[[], None]) -> Outcome:
         """Waits for it, and calls `tick` now and then."""
@@ -129,7 +134,7 @@ def fly_on_cluster(
         folder = Run.create(dataclasses.replace(config, scenario=scenario), scratch, False).path
         if pilot is None:
             shutil.copyfile(as_path(named) / POLICY, folder / POLICY)
-        size = -(-episodes // (PARTS_PER_WORKER * workers.count))
+        size = min(-(-episodes // (PARTS_PER_WORKER * workers.count)), MAX_PART_EPISODES)
         works = (
             functools.partial(_fly, pilot, reference, min(size, episodes - first), seed + first)
             for first in range(0, episodes, size)

@@ -168,11 +168,17 @@ def _train_cells(
         for cell in cells
     ]
 
+    every = [ticket for row in tickets for ticket in row]
+
     def tick() -> None:
         if progress:
-            shares = [ticket.share for row in tickets for ticket in row]
-            ended = sum(ticket.future.done() for row in tickets for ticket in row)
-            progress({"progress": sum(shares) / len(shares), "runs": len(shares), "ended": ended})
+            state = {
+                "progress": sum(ticket.share for ticket in every) / len(every),
+                "runs": len(every),
+                "ended": sum(ticket.future.done() for ticket in every),
+                "failed": sum(ticket.failed for ticket in every),
+            }
+            progress(state)
 
     rows = [
         sweeps.Row.of(cell, [ticket.outcome(tick) for ticket in row])

@@ -33,7 +33,8 @@ def _jobs_line(latest: dict[str, Any]) -> str:
     unit = "runs" if "runs" in latest else "trials"
     if latest["ended"] == latest.get("runs"):
         return "writing the report"
-    return f"{latest['ended']:,} of {latest[unit]:,} {unit}"
+    failed = f", {latest['failed']:,} failed" if latest.get("failed") else ""
+    return f"{latest['ended']:,} of {latest[unit]:,} {unit}{failed}"
 
 
 @contextlib.contextmanager

@@ -53,7 +53,8 @@ class RayWorkers(Workers):
         errors = self._ray.exceptions
         if job.needs_gpu and not self._resources.get("GPU"):
             raise JobError("This Ray cluster has no GPU.")
-        given = work, _changed_files(job.folder, {}), self._version, SEND_BACK_EVERY_S
+        contents = _changed_files(job.folder, {})
+        given = work, job.folder, contents, self._version, SEND_BACK_EVERY_S
         with self._starting:
             if self.closing.is_set():
                 raise WorkerLostError("stopped")
@@ -136,7 +137,9 @@ def _write_files(folder: Path, contents: Files) -> None:
         files.write(folder / name, contents[name])
 
 
-def _task(work: bytes, contents: Files, version: str, every_s: float) -> Iterator[Message]:
+def _task(
+    work: bytes, home: Path, contents: Files, version: str, every_s: float
+) -> Iterator[Message]:
     """On a node: does the job in a folder of its own, and streams back what it writes there."""
     if version != _version():
         yield "error", JobError(f"{socket.gethostname()} has perilune {_version()}, not {version}.")
@@ -148,7 +151,9 @@ def _task(work: bytes, contents: Files, version: str, every_s: float) -> Iterato
 
     def send(message: Message) -> None:
         nonlocal due_s
-        kind = message[0]
+        kind, content = message
+        if kind == "error":  # this folder is about to go, so the message names the one at home
+            content.args = (str(content).replace(str(folder), str(home)),)
         # The job waits in this call, so its files agree with each other.
         if kind in ("result", "error") or (kind == "share" and time.monotonic() >= due_s):
             messages.put(("files", _changed_files(folder, seen)))
