@@ -25,5 +25,12 @@ def test_the_interval_is_scipys_percentile_bootstrap():
     assert ours == pytest.approx(theirs.confidence_interval, abs=0.03)
 
 
+@pytest.mark.parametrize(("seeds", "held"), [(3, 0.76), (5, 0.89), (10, 0.94)])
+def test_the_interval_holds_the_truth_as_often_as_the_docs_say(seeds, held):
+    samples = np.random.default_rng(seeds).normal(size=(400, seeds))
+    low, high = np.array([Spread.of(scores, range(seeds)).iqm_interval for scores in samples]).T
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(held, abs=0.05)
+
+
 def test_one_seed_has_no_interval():
     assert Spread.of([3.0], [0]).iqm_interval is None
