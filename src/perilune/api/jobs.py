@@ -76,8 +76,7 @@ def start_run(
     run = Run.create(config, path, True) if anew or not holds(path, config) else Run(path)
     (path / FAILURE).unlink(missing_ok=True)
     work = functools.partial(_train, pictures, scored_from)
-    needs_gpu = getattr(config.learner, "device", None) == "gpu"
-    job = Job(_with_environment(config.scenario, work), path, needs_gpu)
+    job = Job(_with_environment(config.scenario, work), path, config.learner.device == "gpu")
     with contextlib.suppress(PeriluneError):  # it is unfinished
         if run.verdict and (not pictures or (path / TIMELINE).exists()):
             finished: futures.Future[None] = futures.Future()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from tyro import conf
 
@@ -27,6 +27,8 @@ class Train:
     """Train for this many decisions, summed over the slots."""
     episodes: Count = None
     """Train for this many episodes."""
+    device: Annotated[Literal["auto", "cpu", "gpu"] | None, conf.arg(metavar="auto|cpu|gpu")] = None
+    """For the networks; auto, which picks the quicker, unless the file says otherwise."""
     out: Annotated[Path | None, conf.arg(metavar="RUN")] = None
     """The run's folder; otherwise a new one under runs/."""
     overwrite: bool = False
@@ -41,7 +43,7 @@ class Train:
             "seed": self.seed,
             "steps": self.steps,
             "episodes": self.episodes,
-            "settings": changes,
+            "settings": changes | ({"learner.device": self.device} if self.device else {}),
             "out": self.out,
             "overwrite": self.overwrite,
             "pictures": not self.no_pictures,

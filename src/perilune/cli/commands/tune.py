@@ -24,7 +24,7 @@ class Tune(ManyRuns):
     )
     """A setting's choices A,B,C or range LOW:HIGH or LOW:HIGH:log. Repeat it for each setting.
     Without it, the learner's rates, discount and exploration are varied."""
-    score: Literal["return", "success"] | None = None
+    score: Annotated[Literal["return", "success"] | None, conf.arg(metavar="return|success")] = None
     """What to raise: the return, or the success rate if the mission's own settings are varied."""
     seeds: Annotated[int, conf.arg(metavar="N")] = SEEDS_PER_TRIAL
     """For each trial that is not pruned."""
