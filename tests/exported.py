@@ -68,7 +68,7 @@ class Compiled:
 
     def call(self, name, *arguments):
         function = getattr(self.library, f"policy_{name}")
-        function.restype = ctypes.c_int if name == "self_test" else ctypes.c_float
+        function.restype = ctypes.c_int if name in ("self_test", "decide") else ctypes.c_float
         given = [argument for argument in arguments if argument is not None]
         return function(*(_floats(a) if isinstance(a, np.ndarray) else a for a in given))
 

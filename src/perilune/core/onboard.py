@@ -6,7 +6,7 @@ constant bounds, and each other. Each way through one function is traced, so an 
 in a long loop belongs in a small function of its own. A reading cannot index an array, unless it
 is one of `choices`.
 
-The C is in single precision: subtract altitudes, not distances from the planet's centre.
+The C is in single precision, so a margin such as 1e-9 in a comparison is lost there.
 """
 
 from collections.abc import Callable, Mapping
@@ -49,4 +49,4 @@ class Onboard:
     """The sensors that count from 0, such as `stage`, and how many values each has."""
 
     notes: Mapping[str, str] = field(default_factory=dict)
-    """For the C header: what a sensor, command or trigger means, by name, with frame and sign."""
+    """For the C header: what a sensor, command, trigger or `action_NAME` means, with its frame."""

@@ -141,6 +141,15 @@ def test_the_test_vectors_pass_and_catch_a_changed_constant(files):
     assert changes and Compiled(files).call("self_test") > 0
 
 
+def test_a_reading_that_is_no_number_leaves_the_filter_as_it_was(files):
+    program, action = Compiled(files), np.zeros(2, np.float32)
+    memory, commands = program.struct("memory"), program.struct("commands")
+    for height_m, status in ((3.0, 0), (math.nan, 1), (math.inf, 1)):
+        sensors = program.struct("sensors", height_m=height_m)
+        assert program.call("decide", sensors, memory, action, commands) == status
+        assert (memory.contents.height_m, memory.contents.decisions) == (3, 1)
+
+
 def test_a_function_with_too_many_ways_through_it_is_named():
     def halve(value):
         for _ in range(30):

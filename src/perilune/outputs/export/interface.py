@@ -31,13 +31,17 @@ class Interface:
     @classmethod
     def of(cls, config: RunConfig, policy: Policy, mission: Mission | None) -> Interface:
         space, names = policy.action_space, mission.action_names if mission else ()
+        notes = mission.onboard.notes if mission and mission.onboard else {}
+        names = tuple(
+            f"{name} ({notes[key]})" if (key := f"action_{name}") in notes else name for name in names
+        )
         if isinstance(space, spaces.Discrete):
             first: int | None = int(space.start)
             actions = list(names) or [f"action {space.start + n}" for n in range(space.n)]
         else:
             first, actions = None, _elements(space, names, "action")
         return cls(
-            f"{config.name} ({config.scenario.kind}), {config.learner.name}, seed {config.seed}",
+            f"the {config.learner.name} policy of '{config.name}', seed {config.seed}",
             mission.step_s if mission else None,
             _elements(
                 policy.observation_space, mission.observation_names if mission else (), "element"
