@@ -1,12 +1,7 @@
-import contextlib
-
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perilune.experiment.config import configure
-from perilune.experiment.training import Trainer
 from perilune.learners.exploration import draw_noise
 from perilune.learners.ppo import advantages
 
@@ -31,13 +26,3 @@ def test_noisy_scores_pick_actions_as_often_as_their_softmax_says():
     noise = draw_noise(np.random.default_rng(0), True, 0.0, (3, 200_000))
     picked = np.bincount((np.log(chances) + noise).argmax(axis=0)) / 200_000
     np.testing.assert_allclose(picked, chances[:, 0], atol=0.004)
-
-
-@pytest.mark.parametrize("mission", ["lander", "lander-continuous"])
-def test_acting_in_jax_as_on_a_gpu_learns_too(mission):
-    with contextlib.ExitStack() as closing:
-        trainer = Trainer(configure(mission, {"learner.steps": 500_000}), closing)
-        trainer.learner.acts_on_device = True
-        while trainer.progress < 1:
-            trainer.do_round()
-    assert trainer.position.best_return > 100

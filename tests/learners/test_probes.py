@@ -32,11 +32,12 @@ BUDGETS = {
 every_learner = pytest.mark.parametrize("learner", BUDGETS)
 
 
-def trained(probe, learner, **changes):
+def trained(probe, learner, acts_on_device=False, **changes):
     """The last policy, and the value of an observation."""
     settings = {"name": learner, "discount": 0.9, "validations": 1} | BUDGETS[learner] | changes
     with contextlib.ExitStack() as closing:
         trainer = Trainer(configure(f"gym:{probe}-v0", {"learner": settings}), closing)
+        trainer.learner.acts_on_device = acts_on_device
         while trainer.progress < 1:
             trainer.do_round()
     policy = trainer.learner.policy(trainer.state)
@@ -101,3 +102,10 @@ def test_a_minibatch_of_one_and_a_constant_observation_give_no_nan():
 def test_a_nan_from_the_environment_stops_training_and_says_where(learner):
     with pytest.raises(DivergedError, match=r"after step [\d,]+: the environment gave"):
         perilune.train("gym:Breaks-v0", learner=learner, settings={"learner": BUDGETS[learner]})
+
+
+def test_ppo_also_learns_when_it_acts_in_jax_as_on_a_gpu():
+    policy, _ = trained("MatchTheSign", "ppo", acts_on_device=True)
+    assert policy([[-1], [1]]).tolist() == [5, 6]
+    policy, _ = trained("HitTheTarget", "ppo", acts_on_device=True)
+    np.testing.assert_allclose(policy([[-1], [1]]), [[12.5], [15.5]], atol=0.5)
