@@ -33,7 +33,8 @@ class Interface:
         space, names = policy.action_space, mission.action_names if mission else ()
         notes = mission.onboard.notes if mission and mission.onboard else {}
         names = tuple(
-            f"{name} ({notes[key]})" if (key := f"action_{name}") in notes else name for name in names
+            f"{name} ({notes[key]})" if (key := f"action_{name}") in notes else name
+            for name in names
         )
         if isinstance(space, spaces.Discrete):
             first: int | None = int(space.start)

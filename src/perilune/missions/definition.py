@@ -1,0 +1,199 @@
+"""A user's own mission: `reset` and `step` in one file, named as `module:name`."""
+
+import collections
+import dataclasses
+import functools
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import pydantic
+from gymnasium import spaces
+from numba import literal_unroll
+from numba.core.errors import NumbaError
+
+from perilune.core.compiling import compiled
+from perilune.core.driver import Driver
+from perilune.core.errors import InputError
+from perilune.core.mission import Mission, Rules
+from perilune.core.records import Array, Record
+from perilune.core.settings import Settings
+from perilune.core.shapes import Label, Line, Scene, Shape
+
+LARGEST = float(np.finfo(np.float32).max)
+TRACE_PX, WIDTH_PX, TOP_PX = 90, 560, 36
+NIGHT, TRACE, CAPTION = (8, 10, 24), (90, 200, 250), (160, 168, 200)
+
+
+class _OneTerm(NamedTuple):
+    reward: float
+
+
+class _NoParams(Record):
+    unused: float = 0.0
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Definition:
+    """All that a mission needs. It stands in for the modules of a built-in mission's folder."""
+
+    state: type[Record]
+    reset: Callable[..., None]  # (state, params, stream)
+    step: Callable[..., tuple[Any, IntEnum]]  # (state, params, action, stream) -> reward, outcome
+    success: IntEnum  # its enum has FLYING = 0, then 1, 2, ... for each way to end
+    actions: Sequence[str] | Mapping[str, tuple[float, float]]  # choices, or each one's bounds
+    step_s: float
+    time_limit_steps: int = 1000
+    params: type[Record] = _NoParams  # its fields' defaults are the table `[params]`
+    observed: Sequence[str] = ()  # fields of the state; every single number unless given
+    reward_terms: type[Any] | None = None  # a named tuple, if `step` returns one as its reward
+    scene: Callable[[Any, int, Any], Scene] | None = None  # (states, moment, params)
+
+    PILOTS = ()
+
+    def __post_init__(self) -> None:
+        for name, kind in (("state", self.state), ("params", self.params)):
+            if not (isinstance(kind, type) and issubclass(kind, Record)):
+                raise InputError(f"{name} must be a subclass of Record.")
+        outcomes = sorted(type(self.success)) if isinstance(self.success, IntEnum) else []
+        if not self.success or outcomes != list(range(max(len(outcomes), 2))):
+            raise InputError("success must be an ending of an IntEnum that counts from FLYING = 0.")
+        if unknown := [name for name in self.observed if name not in self._numbers]:
+            raise InputError(f"observed: '{unknown[0]}' is not a single number of the state.")
+        if not (self._numbers and self.actions and self.step_s > 0 and self.time_limit_steps > 0):
+            raise InputError("A mission needs a state, actions, and a step and time limit above 0.")
+
+    @property
+    def _numbers(self) -> tuple[str, ...]:
+        dtype = self.state.dtype
+        return tuple(name for name in dtype.names or () if dtype[name].kind in "bif")
+
+    @functools.cached_property
+    def MissionSettings(self) -> type[Settings]:
+        fields: dict[str, Any] = {
+            name: (
+                hint if hint in (int, float, bool) else list[Any],
+                getattr(self.params, name, ...),
+            )
+            for name, hint in self.params.__annotations__.items()
+        }
+        table = pydantic.create_model("Params", __base__=Settings, **fields)
+        given = pydantic.Field({}, validate_default=True)
+        return pydantic.create_model("MissionSettings", __base__=Settings, params=(table, given))
+
+    @functools.cached_property
+    def _rules(self) -> Rules:
+        reset, own_step = compiled(self.reset), compiled(self.step)
+        numbers, observed = self._numbers, tuple(self.observed) or self._numbers
+
+        @compiled
+        def step(state: Any, params: Any, action: Array, stream: Any) -> tuple[Any, Any]:
+            reward, outcome = own_step(state, params, action, stream)
+            return _OneTerm(np.float64(reward)), outcome
+
+        read_observed, read_numbers, count = _reader(observed), _reader(numbers), len(numbers)
+
+        @compiled
+        def observe(state: Any, params: Any, observation: Array) -> None:
+            read_observed(state, observation)
+
+        @compiled
+        def measure(state: Any, params: Any) -> Array:
+            metrics = np.empty(count)
+            read_numbers(state, metrics)
+            return metrics
+
+        return Rules(reset, own_step if self.reward_terms else step, observe, measure)
+
+    def build(self, settings: Any) -> Mission:
+        observed = tuple(self.observed) or self._numbers
+        if isinstance(self.actions, Mapping):
+            low, high = np.array(list(self.actions.values()), np.float32).T
+            action_space: spaces.Box | spaces.Discrete = spaces.Box(low, high)
+        else:
+            action_space = spaces.Discrete(len(self.actions))
+        scene = self.scene or functools.partial(_traces, observed)
+        try:
+            params = self.params.pack(**settings.params.model_dump())
+        except ValueError as error:
+            raise InputError(f"params: {error}.") from None
+        mission = Mission(
+            rules=self._rules,
+            state=self.state,
+            params=params,
+            observation_space=spaces.Box(-LARGEST, LARGEST, (len(observed),), np.float32),
+            action_space=action_space,
+            action_names=tuple(self.actions),
+            outcomes=type(self.success),
+            success=self.success,
+            reward_terms=self.reward_terms or _OneTerm,
+            metrics=collections.namedtuple("Metrics", self._numbers),  # type: ignore[misc]
+            step_s=self.step_s,
+            time_limit_steps=self.time_limit_steps,
+            scene=scene,
+            path_scene=lambda states, params: scene(states, len(states) - 1, params),
+            columns=self._columns,
+            observation_names=observed,
+            drawn=self._drawn,
+            charted_columns=observed[:4],
+        )
+        try:
+            Driver(mission, 1).reset(0)
+        except NumbaError as error:
+            raise InputError(f"its code cannot be compiled. {_cause(error)}") from None
+        return mission
+
+    def _columns(self, states: Any, params: Any) -> dict[str, Array]:
+        times_s = {"time_s": np.arange(len(states)) * self.step_s}
+        return times_s | {name: states[name] for name in self._numbers}
+
+    def _drawn(self, states: Any, params: Any) -> dict[str, Array]:
+        return {f"start_{name}": states[name].astype(float) for name in self._numbers}
+
+
+def _reader(names: tuple[str, ...]) -> Callable[[Any, Array], None]:
+    @compiled
+    def read(state: Any, values: Array) -> None:
+        at = 0
+        for name in literal_unroll(names):
+            values[at] = state[name]
+            at += 1  # noqa: SIM113 (Numba cannot enumerate these)
+
+    return read
+
+
+def _cause(error: NumbaError) -> str:
+    """From Numba's long account, the innermost reason and place."""
+    lines = [line.strip() for line in str(error).splitlines()]
+    starts = [at for at, line in enumerate(lines) if "Failed in nopython mode" in line]
+    inner = [line for line in lines[starts[-1] + 1 if starts else 0 :] if line]
+    place = next((line for line in inner if line.startswith('File "')), "")
+    return f"{place} {inner[0]}".strip()
+
+
+def _traces(names: tuple[str, ...], states: Any, moment: int, params: Any) -> Scene:
+    """For a mission that draws nothing: each observed field against time."""
+    shapes: list[Shape] = []
+    across = np.linspace(10, WIDTH_PX - 10, len(states))
+    for row, name in enumerate(reversed(names)):
+        values = states[name].astype(float)
+        up = row * TRACE_PX + 8 + (values - values.min()) / (np.ptp(values) or 1) * (TRACE_PX - 32)
+        shapes.append(Line(np.column_stack([across, up])[: moment + 1], TRACE, 1.5))
+        shapes.append(
+            Label((10, (row + 1) * TRACE_PX - 4), f"{name} {values[moment]:.4g}", CAPTION)
+        )
+    size_px = (WIDTH_PX, TRACE_PX * len(names) + TOP_PX)
+    return Scene((0, 0), size_px, size_px, NIGHT, shapes)
+
+
+def find(named: str) -> Definition:
+    module, _, name = named.partition(":")
+    try:
+        found = getattr(importlib.import_module(module), name, None)
+    except Exception as error:  # whatever someone else's module raises
+        raise InputError(f"{named}: cannot import '{module}': {error}") from error
+    if not isinstance(found, Definition):
+        raise InputError(f"{named}: the module '{module}' has no Definition named '{name}'.")
+    return found

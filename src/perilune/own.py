@@ -1,0 +1,23 @@
+"""All that the file of a mission of your own imports."""
+
+from perilune.core.compiling import compiled
+from perilune.core.random import integer, normal, uniform
+from perilune.core.records import Array, Record
+from perilune.core.shapes import Label, Line, Polygon, Scene, circle, disc
+from perilune.missions.definition import Definition
+
+__all__ = [
+    "Array",
+    "Definition",
+    "Label",
+    "Line",
+    "Polygon",
+    "Record",
+    "Scene",
+    "circle",
+    "compiled",
+    "disc",
+    "integer",
+    "normal",
+    "uniform",
+]
