@@ -26,11 +26,13 @@ def evaluate(
     nominal: bool = False,
     optimum: bool = False,
     trajectories: PathLike | None = None,
+    ray: str | None = None,
 ) -> Verdict:
     """Fly a run's policy, or a mission's scripted `pilot`. Episode k has `seed + k`.
 
     `settings` changes the mission for this evaluation. `nominal` turns its dispersions off.
     `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
+    `ray` is the address of a Ray cluster to share the episodes over.
     """
     from perilune import optimal
     from perilune.experiment.evaluation import check_episodes
@@ -50,7 +52,13 @@ def evaluate(
         from perilune.experiment.flights import write_trajectories
 
         write_trajectories(as_path(trajectories), scenario, act, episodes, seed)
-    sample = fly_sample(scenario, act, episodes, seed, reference=simulator == "gymnasium")
+    reference = simulator == "gymnasium"
+    if ray:
+        from perilune.api.jobs import fly_on_cluster
+
+        sample = fly_on_cluster(ray, run, scenario, pilot, episodes, seed, reference=reference)
+    else:
+        sample = fly_sample(scenario, act, episodes, seed, reference=reference)
     verdict, flown = sample.verdict, sample.flown
     try:
         if solver and flown.succeeded.any():

@@ -74,8 +74,12 @@ def _batch(
             starts.append(simulator.snapshot(flying))
 
     tallies = fly_batch(simulator, act, episodes, seed, watch)
-    drawn = reader.drawn(starts[0]) if reader else {}
+    drawn = draws_of(reader, starts[0]) if reader else {}
+    return Sample(Flown(simulator.ledger, tallies, seed), drawn)
+
+
+def draws_of(scenario: Scenario, starts: Array) -> dict[str, Array]:
+    """As copies: a view would keep every episode's whole state in memory."""
+    drawn = scenario.drawn(starts)
     kept = drawn if len(drawn) <= MAX_DRAWN else {}
-    # Copies: a view would keep every episode's whole state in memory.
-    copied = {name: np.array(values, float) for name, values in kept.items()}
-    return Sample(Flown(simulator.ledger, tallies, seed), copied)
+    return {name: np.array(values, float) for name, values in kept.items()}

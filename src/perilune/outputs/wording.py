@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 DIGITS, MOST_DIGITS = 4, 7
 LONGEST_SETTING = 160  # characters; a thrust curve is cut short
-FEW_EPISODES = 20  # with fewer failures, or successes, only a strong link can show
+FEW_EPISODES = 100  # with fewer failures, or successes, only a strong link can show
 
 
 def number(value: float, digits: int = DIGITS) -> str:

@@ -1,6 +1,8 @@
 """`perilune evaluate`."""
 
+import contextlib
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -34,21 +36,25 @@ class Evaluate:
     """Also give the gap to the least propellant."""
     trajectories: Annotated[Path | None, conf.arg(metavar="F.csv")] = None
     """Write every step of every episode here."""
+    ray: Annotated[str | None, conf.arg(metavar="ADDRESS")] = None
+    """Share the episodes over this Ray cluster."""
     json: bool = False
     """Print one JSON object."""
 
     def __call__(self, changes: Changes) -> None:
-        verdict = api.evaluate(
-            self.run,
-            pilot=self.pilot,
-            episodes=self.episodes,
-            seed=self.seed,
-            simulator=self.simulator,
-            settings=changes,
-            nominal=self.nominal,
-            optimum=self.optimum,
-            trajectories=self.trajectories,
-        )
+        with contextlib.redirect_stdout(sys.stderr):  # Ray, or an environment, may print
+            verdict = api.evaluate(
+                self.run,
+                pilot=self.pilot,
+                episodes=self.episodes,
+                seed=self.seed,
+                simulator=self.simulator,
+                settings=changes,
+                nominal=self.nominal,
+                optimum=self.optimum,
+                trajectories=self.trajectories,
+                ray=self.ray,
+            )
         print(verdict.to_json() if self.json else text.verdict(verdict, self._replay(changes)))
 
     def _replay(self, changes: Changes) -> str | None:

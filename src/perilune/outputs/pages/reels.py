@@ -21,6 +21,7 @@ from perilune.outputs.pages.study import noting
 UNITS_PER_PX = 8  # shapes are stored in whole units
 FAR_PX = 1e6  # a point further off the picture than this is drawn here
 SCENES_PER_PICTURE = 3  # a rendered picture costs this many times the room of a scene
+DECIMALS = 6  # of a reading, so that rounding error reads as 0
 PICTURE_PX, PICTURE_QUALITY = 480, 60
 
 
@@ -49,7 +50,7 @@ def reel(title: str, scenario: Scenario, flight: Flight, frames: int, notes: lis
     timeline = figures.timeline(flight, columns, scenario.charted)
     steps = columns["time_s"].searchsorted(times_s + 1e-9, "right") - 1
     readings = {
-        name: [wording.number(value) for value in columns[name][steps].tolist()]
+        name: [wording.number(value) for value in columns[name][steps].round(DECIMALS).tolist()]
         for name in figures.shown_columns(scenario.charted, columns)
     }
     content = {"times": times_s.round(4).tolist(), "readings": readings, **film}

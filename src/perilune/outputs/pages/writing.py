@@ -12,6 +12,7 @@ import jinja2
 
 from perilune.core import files
 from perilune.core.flight import Flight
+from perilune.experiment.monte_carlo import draws_of
 from perilune.experiment.run import CURVE, FLIGHT, PATH, TIMELINE
 from perilune.missions.scenario import Scenario
 from perilune.outputs import wording
@@ -92,7 +93,7 @@ def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
 def write_replay_page(path: Path, title: str, scenario: Scenario, flight: Flight) -> None:
     notes: list[str] = []
     played = reel(title, scenario, flight, REPLAY_FRAMES, notes)
-    drawn = scenario.drawn(flight.snapshots[:1])
+    drawn = draws_of(scenario, flight.snapshots[:1])
     _write(
         path,
         "replay.html",
