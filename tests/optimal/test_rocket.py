@@ -66,9 +66,9 @@ def test_too_little_propellant_for_the_best_flight_is_said_plainly():
 
 
 def test_a_search_that_does_not_converge_says_so(monkeypatch, cli):
-    from perilune.optimal import ascent
+    from perilune.optimal import shooting
 
-    monkeypatch.setitem(ascent.IPOPT, "max_iter", 2)
+    monkeypatch.setitem(shooting.IPOPT, "max_iter", 2)
     status, out, err = cli("optimal", "apollo-ascent")
     assert (status, out) == (1, "") and "did not converge: maximum iterations exceeded" in err
 

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from perilune.api.arguments import PathLike, scenario_of
-
-if TYPE_CHECKING:
-    pass
 
 
 def optimum(mission: PathLike, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:

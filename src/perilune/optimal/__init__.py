@@ -15,14 +15,19 @@ class Optimum(NamedTuple):
 
 
 def exists(scenario: Scenario) -> bool:
-    return isinstance(scenario, OwnScenario) and bool(
-        importlib.util.find_spec(f"{__name__}.{scenario.kind}")
+    return (
+        isinstance(scenario, OwnScenario)
+        and getattr(scenario.settings, "has_optimum", True)
+        and bool(importlib.util.find_spec(f"{__name__}.{scenario.kind}"))
     )
 
 
 def solver(scenario: Scenario) -> Any:
     """A `Solver`, as in `optimal.rocket`."""
     if not exists(scenario):
-        raise InputError(f"There is no optimum for the mission '{scenario.kind}'.")
+        raise InputError(
+            f"There is no optimum for the mission '{scenario.kind}' with these settings. "
+            "There is one for a rocket's orbit or landing, on engines without a thrust curve."
+        )
     import_extra("casadi", "optimal", "Finding the optimum")
     return importlib.import_module(f"{__name__}.{scenario.kind}").Solver(scenario)

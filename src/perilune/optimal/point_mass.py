@@ -10,8 +10,9 @@ import numpy as np
 
 from perilune.core.records import Array
 from perilune.missions.rocket import forces, vehicle
-from perilune.missions.rocket.planets import Planet
-from perilune.missions.rocket.records import Params
+from perilune.missions.rocket.config import MAX_DRAG_POINTS, MissionSettings
+from perilune.missions.rocket.records import Params, State
+from perilune.missions.rocket.sensors import Engine
 from perilune.physics.atmosphere import pressure_pa
 from perilune.physics.rigid_body import RUNGE_KUTTA
 from perilune.physics.vectors import Vector, cross, dot, norm
@@ -35,20 +36,29 @@ class Given(NamedTuple):
 
     thrust_factor: Any
     dry_mass_factor: Any
+    drag_excess: Any
     goal_altitude_m: Any
     goal_speed_m_s: Any
     spin_x_rad_s: Any
     spin_y_rad_s: Any
     spin_z_rad_s: Any
 
+    @classmethod
+    def of(cls, state: State) -> "Given":
+        return cls(*(getattr(state, name) for name in cls._fields[:-3]), *state.planet_spin_rad_s)
+
+    @property
+    def spin_rad_s(self) -> Vector:
+        return Vector(*self[-3:])
+
 
 class PointMass:
     """The solver sees each node scaled to about 1."""
 
-    def __init__(self, planet: Planet, params: Params) -> None:
-        self.planet, self.params = planet, params
+    def __init__(self, settings: MissionSettings, params: Params) -> None:
+        self.planet, self.params = settings.planet, params
         self.burnt_by_kg = np.cumsum(params.stages["propellant_kg"][: params.stage_count])
-        self.unit_m, self.unit_m_s = params.goal_altitude_m, params.ascent_m_s
+        self.unit_m, self.unit_m_s = params.usual_m, params.usual_m_s
         self.unit_kg = self.burnt_by_kg[-1]
         self._units = np.array(
             [*[self.unit_m] * 3, *[self.unit_m_s] * 3, self.unit_kg, self.unit_m_s]
@@ -79,17 +89,18 @@ class PointMass:
 
     def _rates(self, index: int, burns: bool, node: Node, controls: Any, given: Given) -> list[Any]:
         params, stage = self.params, self.params.stages[index]
-        mass_kg = stage["dry_kg"] * given.dry_mass_factor + stage["upper_kg"]
-        mass_kg += self.burnt_by_kg[index] - node.burnt_kg
+        left_kg = self.burnt_by_kg[index] - node.burnt_kg
+        engine = Engine(index, left_kg, 0.0, given.thrust_factor, given.dry_mass_factor)
+        mass_kg = vehicle.mass_kg(engine, params)
         force_n, ambient_pa, dynamic_pa = Vector(0.0, 0.0, 0.0), 0.0, 0.0
         if params.has_air:
-            air = self.planet.air(norm(node.position_m) - params.radius_m)
-            flow = node.velocity_m_s - cross(Vector(*given[-3:]), node.position_m)
+            air = self.planet.air(norm(node.position_m) - self.planet.radius_m)
+            flow = node.velocity_m_s - cross(given.spin_rad_s, node.position_m)
             airspeed_m_s, density = casadi.sqrt(dot(flow, flow) + 1e-4), air.density_kg_m3
             drag_m2 = params.area_m2 * self._drag_coefficient(airspeed_m_s / air.sound_m_s)
-            force_n = forces.drag_n(density, airspeed_m_s, flow, drag_m2)
+            force_n = forces.drag_n(density, airspeed_m_s, flow, drag_m2 * (1 + given.drag_excess))
             ambient_pa = pressure_pa(density, air.sound_m_s)
-            dynamic_pa = density * airspeed_m_s**2 / 2
+            dynamic_pa = forces.dynamic_pa(density, flow)
 
         thrust_n = flow_kg_s = 0.0
         if burns:
@@ -110,6 +121,9 @@ class PointMass:
     def _drag_coefficient(self, mach: Any) -> Any:
         """`vehicle.drag_coefficient` as a sum of ramps, since symbols cannot look a table up."""
         corners, coefficients = self.params.drag[: self.params.drag_points].T
+        if len(corners) > MAX_DRAG_POINTS:  # each ramp costs the solver time
+            fewer = np.quantile(corners, np.linspace(0, 1, MAX_DRAG_POINTS) ** 2)
+            corners, coefficients = fewer, np.interp(fewer, corners, coefficients)
         bends = np.diff([0, *np.diff(coefficients) / np.diff(corners), 0])
         ramps = ((mach - at + casadi.sqrt((mach - at) ** 2 + CORNER_MACH**2)) / 2 for at in corners)
         return coefficients[0] + sum(bend * ramp for bend, ramp in zip(bends, ramps, strict=True))

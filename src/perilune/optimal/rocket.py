@@ -1,4 +1,4 @@
-"""The optimum of a rocket's ascent, for its nominal vehicle or for each episode's draws."""
+"""The optimum of an ascent or a landing, for the nominal vehicle or for each episode's draws."""
 
 import contextlib
 import functools
@@ -7,11 +7,16 @@ import numpy as np
 
 from perilune.core.errors import PeriluneError
 from perilune.core.records import Array
-from perilune.missions.rocket.packing import Draws, standing
+from perilune.missions.rocket.config import MissionSettings
+from perilune.missions.rocket.draws import Draws, nominal, spreads_of
+from perilune.missions.rocket.records import LANDING
 from perilune.missions.rocket.vehicle import stage_delta_v_m_s
 from perilune.missions.scenario import OwnScenario
 from perilune.optimal import Optimum
 from perilune.optimal.ascent import Ascent
+from perilune.optimal.descent import Descent
+from perilune.optimal.point_mass import PointMass
+from perilune.optimal.shooting import Shooting
 
 GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 
@@ -19,32 +24,32 @@ GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 class Solver:
     def __init__(self, scenario: OwnScenario) -> None:
         self.scenario, params = scenario, scenario.mission.values
-        self.planet = scenario.settings.planet  # type: ignore[attr-defined]
-        self.middle = Draws.nominal(params)
-        spreads = params.spreads
-        azimuth_rad = (
-            spreads.azimuth_rad if params.planet_spin_rad_s else 0.0
-        )  # else it is no matter
-        self.spreads = Draws(spreads.thrust, spreads.dry_mass, spreads.goal_altitude_m, azimuth_rad)
+        assert isinstance(scenario.settings, MissionSettings)
+        self.model = PointMass(scenario.settings, params)
+        self.middle, self.spreads = nominal(params), spreads_of(params)
+        if not params.planet_spin_rad_s:  # then the azimuth is no matter
+            self.spreads = self.spreads._replace(azimuth_rad=0.0)
 
     @functools.cached_property
-    def ascent(self) -> Ascent:
-        """On the fewest stages that reach the goal, since the engine is cut as soon as one does."""
+    def flight(self) -> Shooting:
+        """An ascent uses the fewest stages that reach the goal, where the engine is cut."""
         params = self.scenario.mission.values
-        pad = standing(params, self.middle)
+        if params.goal == LANDING:
+            return Descent(self.model)
+        pad = Ascent.starting(params, self.middle)
         for stages in range(1, params.stage_count):
             if (
                 sum(stage_delta_v_m_s(pad, params, index) for index in range(stages))
                 > pad.outlook.ahead_m_s
             ):
-                ascent = Ascent(self.planet, params, stages)
+                ascent = Ascent(self.model, stages)
                 with contextlib.suppress(PeriluneError):
                     if ascent.solve(self.middle).figures["propellant_kg"] <= ascent.held_kg:
                         return ascent
-        return Ascent(self.planet, params, params.stage_count)
+        return Ascent(self.model, params.stage_count)
 
     def nominal(self) -> Optimum:
-        best, held_kg = self.ascent.solve(self.middle), self.ascent.held_kg
+        best, held_kg = self.flight.solve(self.middle), self.flight.held_kg
         if best.figures["propellant_kg"] > held_kg:
             raise PeriluneError(
                 f"The vehicle cannot reach the goal: it holds {held_kg:,.0f} kg of propellant, and "
@@ -53,7 +58,7 @@ class Solver:
         return best
 
     def of_episode(self, seed: int) -> Optimum:
-        return self.ascent.solve(Draws(*self._draws(seed, 1)[0]))
+        return self.flight.solve(Draws(*self._draws(seed, 1)[0]))
 
     def gaps(self, seed: int, succeeded: Array, metrics: dict[str, Array]) -> dict[str, float]:
         """How far the successful episodes lay over their own optima, as a mean share.
@@ -61,17 +66,17 @@ class Solver:
         Each optimum is interpolated: along each drawn quantity, through a few solved flights.
         """
         draws = self._draws(seed, len(succeeded))[succeeded]
-        nominal = self.ascent.solve(self.middle).figures
-        optima = {name: np.full(len(draws), nominal[name]) for name in GAPS.values()}
+        usual = self.flight.solve(self.middle).figures
+        optima = {name: np.full(len(draws), usual[name]) for name in GAPS.values()}
         for axis, spread in enumerate(self.spreads):
             if not spread:
                 continue
             shares = np.linspace(-1, 1, 9 if Draws._fields[axis] == "azimuth_rad" else 3)
             points = np.add(self.middle, np.outer(shares, np.eye(len(self.middle))[axis] * spread))
-            solved = [self.ascent.solve(Draws(*point)).figures for point in points]
+            solved = [self.flight.solve(Draws(*point)).figures for point in points]
             for name, optimum in optima.items():
                 curve = np.polyfit(
-                    shares, [one[name] / nominal[name] for one in solved], len(shares) - 1
+                    shares, [one[name] / usual[name] for one in solved], len(shares) - 1
                 )
                 optimum *= np.polyval(curve, (draws[:, axis] - self.middle[axis]) / spread)
         return {

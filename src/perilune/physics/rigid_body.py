@@ -28,9 +28,21 @@ def attitude_of(rotor: Rotor) -> Quaternion:
 @compiled
 def set_attitude(rotor: Rotor, attitude: Quaternion) -> None:
     """Stores it at unit length."""
-    scale = 1 / np.sqrt(attitude.w**2 + dot(attitude.v, attitude.v))
-    rotor.attitude[0] = attitude.w * scale
-    rotor.attitude[1], rotor.attitude[2], rotor.attitude[3] = attitude.v * scale
+    w, v = normalised(attitude)
+    rotor.attitude[0], rotor.attitude[1], rotor.attitude[2], rotor.attitude[3] = w, v.x, v.y, v.z
+
+
+@compiled
+def normalised(turn: Quaternion) -> Quaternion:
+    scale = 1 / np.sqrt(turn.w**2 + dot(turn.v, turn.v))
+    return Quaternion(turn.w * scale, turn.v * scale)
+
+
+@compiled
+def composed(outer: Quaternion, inner: Quaternion) -> Quaternion:
+    """The turn that does `inner`, then `outer`."""
+    vector = inner.v * outer.w + outer.v * inner.w + cross(outer.v, inner.v)
+    return Quaternion(outer.w * inner.w - dot(outer.v, inner.v), vector)
 
 
 @compiled

@@ -9,6 +9,7 @@ from numba.extending import overload
 
 from perilune.core.compiling import OPTIONS, compiled
 from perilune.core.records import Array
+from perilune.physics.scalars import TINY
 
 Stored = Annotated[Array, float, 3]  # a vector as a record's field
 
@@ -70,4 +71,4 @@ def norm(vector: Vector) -> float:
 @compiled
 def unit(vector: Vector) -> Vector:
     """Zero stays zero."""
-    return vector * (1 / (norm(vector) + 1e-300))
+    return vector * (1 / (norm(vector) + TINY))

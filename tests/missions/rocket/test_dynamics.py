@@ -96,7 +96,7 @@ def reflown(settings, states):
         flow = turn.inv().apply(velocity - np.cross(first.planet_spin_rad_s, position) - wind)
         air = planet.air(max(np.linalg.norm(position) - planet.radius_m, 0))
         density, speed = air.density_kg_m3 * (planet.atmosphere != "none"), np.linalg.norm(flow)
-        normal = -density * speed / 2 * area_m2 * craft.normal_force_per_rad * flow * (0, 1, 1)
+        normal = -density * speed / 2 * area_m2 * settings.normal_force_per_rad * flow * (0, 1, 1)
         drag = (
             -density
             * speed
@@ -118,7 +118,7 @@ def reflown(settings, states):
         )
         torque = (
             held["thrusters"]
-            + np.cross((craft.pressure_centre_m, 0, 0), normal)
+            + np.cross((settings.pressure_centre_m, 0, 0), normal)
             + np.cross((-length_m / 2, 0, 0), push)
         )
         inertia = mass_kg * np.array(

@@ -13,7 +13,7 @@ from perilune.cli.arguments import Changes
 
 @dataclass
 class Optimal:
-    """Find the least-propellant flight of a rocket, as a point mass."""
+    """Find the least-propellant flight to a rocket's orbit or landing, as a point mass."""
 
     takes_settings: ClassVar = True
     mission: Annotated[conf.Positional[str], conf.arg(metavar="MISSION")]

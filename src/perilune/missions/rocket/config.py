@@ -2,29 +2,70 @@
 
 import itertools
 import math
+import operator
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from perilune.core.settings import Settings
+from perilune.core.settings import FilePath, Settings
 from perilune.missions.rocket.planets import Planet
 from perilune.physics.atmosphere import STANDARD_GRAVITY_M_S2
 
 MAX_STAGES, MAX_DRAG_POINTS = 5, 64
 USUAL_GIMBAL_DEG, USUAL_ROLL_DEG_S2 = 5.0, 5.0
+BODY_NORMAL_FORCE, FINNED_NORMAL_FORCE = 2.0, 10.0  # for each radian
+USUAL_MARGIN_DIAMETERS = 2.0  # of a fin-stable rocket
+LOWEST_GOAL_M = {"orbit": 1000, "apogee": 10}
 
 Positive = Annotated[float, Field(gt=0, le=1e10)]
 NotNegative = Annotated[float, Field(ge=0, le=1e10)]
+Signed = Annotated[float, Field(ge=-1e10, le=1e10)]
 DragTable = Annotated[
     list[tuple[NotNegative, NotNegative]], Field(min_length=1, max_length=MAX_DRAG_POINTS)
 ]
 
+ENGINE_KEYS = (
+    *("thrust_n", "sea_level_thrust_n", "isp_s"),
+    *("exhaust_speed_m_s", "mass_flow_kg_s", "min_throttle"),
+)
+_NAVIGATED = ("position_{}_m", "speed_{}_m_s", "attitude_{}_deg", "turn_rate_{}_deg_s")
+# Settings that only some goals use. The others refuse them, rather than ignore them.
+ONLY_FOR = {
+    ("orbit",): (
+        *("goal.speed_m_s", "goal.vertical_speed_m_s"),
+        *("vehicle.max_dynamic_pressure_pa", "flight.observation"),
+    ),
+    ("landing",): (
+        *("start", "goal.pad_radius_m", "goal.touchdown_speed_m_s", "goal.touchdown_tilt_deg"),
+        *(f"dispersions.start_{key}" for key in ("altitude_m", "position_m", "speed_m_s")),
+    ),
+    ("apogee",): (
+        *("goal.tolerance_percent", "launch.rail_m", "launch.rail_tilt_deg"),
+        *(f"vehicle.air_brake_{key}" for key in ("area_m2", "time_s", "lockout_s")),
+        *("flight.filter_altitude_noise_m", "flight.filter_acceleration_noise_m_s2"),
+    ),
+    ("orbit", "apogee"): ("goal.altitude_m", "dispersions.goal_altitude_m"),
+    ("orbit", "landing"): (
+        *("vehicle.thruster_turn_deg_s2", "vehicle.thruster_roll_deg_s2"),
+        *("vehicle.gimbal_rate_deg_s", "vehicle.throttle_time_s"),
+        *(f"dispersions.{key.format(kind)}" for key in _NAVIGATED for kind in ("noise", "bias")),
+    ),
+}
+
+
+def _is_changed(settings: Settings, dotted: str) -> bool:
+    within, _, key = dotted.rpartition(".")
+    table = operator.attrgetter(within)(settings) if within else settings
+    return bool(getattr(table, key) != type(table).model_fields[key].default)
+
 
 class Stage(Settings):
-    dry_mass_kg: Positive
-    propellant_kg: Positive
-    thrust_n: Positive  # in a vacuum
+    dry_mass_kg: Positive  # without a motor whose file gives its masses
+    propellant_kg: Positive | None = None
+    motor: FilePath | None = None  # a thrust curve, in place of the engine's keys below
+    motor_name: str | None = None  # where the file holds several
+    thrust_n: Positive | None = None  # in a vacuum
     sea_level_thrust_n: Positive | None = None  # under 101,325 Pa
     # One of these three, in a vacuum.
     isp_s: Positive | None = None
@@ -36,6 +77,15 @@ class Stage(Settings):
 
     @model_validator(mode="after")
     def _has_one_engine(self) -> Self:
+        if self.motor is not None:
+            if changed := [key for key in ENGINE_KEYS if _is_changed(self, key)]:
+                raise ValueError(f"a motor's file gives its thrust, so leave out {changed[0]}.")
+            return self
+        if self.motor_name is not None:
+            raise ValueError("motor_name picks from a motor's file, and no motor is given.")
+        if self.thrust_n is None or self.propellant_kg is None:
+            missing = "thrust_n" if self.thrust_n is None else "propellant_kg"
+            raise ValueError(f"{missing} is missing. Give it, or a motor's file as motor.")
         if [self.isp_s, self.exhaust_speed_m_s, self.mass_flow_kg_s].count(None) != 2:
             raise ValueError("give one of isp_s, exhaust_speed_m_s and mass_flow_kg_s.")
         if (self.sea_level_thrust_n or 0) > self.thrust_n:
@@ -47,20 +97,28 @@ class Stage(Settings):
     @property
     def flow_kg_s(self) -> float:
         exhaust_m_s = self.exhaust_speed_m_s or (self.isp_s or 0.0) * STANDARD_GRAVITY_M_S2
-        return self.mass_flow_kg_s or self.thrust_n / exhaust_m_s
+        return self.mass_flow_kg_s or (self.thrust_n or 0.0) / exhaust_m_s
 
 
 class Vehicle(Settings):
     length_m: Positive
     diameter_m: Positive
     payload_kg: NotNegative = 0.0
-    drag: NotNegative | DragTable = 0.4  # a coefficient, or pairs of Mach number and coefficient
-    normal_force_per_rad: float = Field(2.0, ge=0, le=100)
-    pressure_centre_m: float = Field(0.0, ge=-1000, le=1000)  # ahead of the centre: unstable
+    # A coefficient, pairs of Mach number and coefficient, or a file of them.
+    drag: NotNegative | DragTable | FilePath = 0.4
+    # Unless given, these two are a bare body's or, for an apogee, a fin-stable rocket's.
+    normal_force_per_rad: float | None = Field(None, ge=0, le=100)
+    pressure_centre_m: float | None = Field(None, ge=-1000, le=1000)  # ahead of the centre
     gimbal_deg: float | None = Field(None, ge=0, le=45)  # 5 unless there are turning thrusters
     thruster_turn_deg_s2: float = Field(0.0, ge=0, le=10_000)  # at lift-off mass, as is the next
     thruster_roll_deg_s2: float | None = Field(None, gt=0, le=10_000)  # as turning, or else 5
     max_dynamic_pressure_pa: Positive | None = None
+    air_brake_area_m2: NotNegative = 0.0  # drag coefficient times area, fully open
+    air_brake_time_s: float = Field(0.0, ge=0, le=100)  # from shut to open
+    air_brake_lockout_s: float = Field(0.0, ge=0, le=1000)  # shut for this long from ignition
+    throttle_time_s: float = Field(0.0, ge=0, le=100)  # from nothing to full
+    gimbal_rate_deg_s: Positive | None = None
+    actuator_lag_s: float = Field(0.0, ge=0, le=100)  # the time constant of every actuator
     stages: list[Stage] = Field(min_length=1, max_length=MAX_STAGES)  # the first to fire first
 
     @field_validator("drag", mode="before")
@@ -72,13 +130,11 @@ class Vehicle(Settings):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        if self.gimbal_deg == 0 and not self.thruster_turn_deg_s2:
-            raise ValueError("it cannot steer. Give gimbal_deg or thruster_turn_deg_s2.")
         if self.stages[0].ignition_delay_s:
             raise ValueError(
                 "ignition_delay_s belongs to the stage that waits, so not to the first."
             )
-        if abs(self.pressure_centre_m) > self.length_m / 2:
+        if abs(self.pressure_centre_m or 0) > self.length_m / 2:
             raise ValueError(
                 "pressure_centre_m, measured from the middle, lies outside the vehicle."
             )
@@ -88,62 +144,194 @@ class Vehicle(Settings):
 
     @property
     def drag_table(self) -> list[tuple[float, float]]:
+        """Empty where a file holds it."""
+        if isinstance(self.drag, FilePath):
+            return []
         return sorted(self.drag) if isinstance(self.drag, list) else [(0.0, self.drag)]
+
+    @property
+    def limits_rates(self) -> bool:
+        return bool(self.air_brake_time_s or self.throttle_time_s or self.gimbal_rate_deg_s)
 
 
 class Launch(Settings):
+    """The site. For a landing it is the pad."""
+
     latitude_deg: float = Field(0.0, ge=-90, le=90)
-    azimuth_deg: float = Field(90.0, ge=-360, le=360)  # of the orbit's plane, clockwise from north
+    azimuth_deg: float = Field(90.0, ge=-360, le=360)  # of downrange, clockwise from north
+    elevation_m: float = Field(0.0, ge=-500, le=30_000)  # every altitude is above this
+    rail_m: float = Field(3.0, ge=0.1, le=100)
+    rail_tilt_deg: float = Field(0.0, ge=-45, le=45)  # from the vertical, toward downrange
+
+
+class Start(Settings):
+    """Of a landing, relative to the pad."""
+
+    altitude_m: float = Field(ge=1, le=1e7)
+    downrange_m: Signed = 0.0
+    crossrange_m: Signed = 0.0
+    vertical_speed_m_s: Signed = 0.0
+    downrange_speed_m_s: Signed = 0.0
+    crossrange_speed_m_s: Signed = 0.0
+    upright: bool = False  # else it points against its velocity, unless it rises or is still
 
 
 class Goal(Settings):
-    kind: Literal["orbit"] = "orbit"
-    altitude_m: float = Field(ge=1000, le=1e9)
+    kind: Literal["orbit", "landing", "apogee"] = "orbit"
+    altitude_m: float | None = Field(None, le=1e9)
     speed_m_s: Positive | None = None  # horizontal; that of a circle unless given
     vertical_speed_m_s: float = Field(0.0, ge=-1000, le=1000)
+    pad_radius_m: float = Field(10.0, ge=0.1, le=1e5)
+    touchdown_speed_m_s: float = Field(2.0, ge=0.1, le=100)
+    touchdown_tilt_deg: float = Field(10.0, ge=0.1, le=90)
+    tolerance_percent: float = Field(0.5, ge=0.01, le=50)  # of an apogee
 
 
 class Dispersions(Settings):
-    """Each episode draws these uniformly, up to the given size either way."""
+    """Each episode draws these uniformly, up to the given size either way.
+
+    Gusts and noises are standard deviations instead, and are drawn at each decision.
+    """
 
     enabled: bool = True
     thrust_percent: float = Field(2.0, ge=0, le=50)
     dry_mass_percent: float = Field(1.0, ge=0, le=50)
+    drag_percent: float = Field(0.0, ge=0, le=90)
     goal_altitude_m: NotNegative = 0.0
     azimuth_deg: float = Field(0.0, ge=0, le=180)
     misalignment_deg: float = Field(0.0, ge=0, le=5)
     wind_m_s: float = Field(0.0, ge=0, le=200)
-    gust_m_s: float = Field(0.0, ge=0, le=100)  # a standard deviation, on each horizontal axis
+    gust_m_s: float = Field(0.0, ge=0, le=100)  # on each horizontal axis
+
+    start_altitude_m: NotNegative = 0.0
+    start_position_m: float = Field(0.0, ge=0, le=1e5)  # on each horizontal axis
+    start_speed_m_s: float = Field(0.0, ge=0, le=1000)  # on each axis
+    start_tilt_deg: float = Field(0.0, ge=0, le=30)  # of the pad, the rail or a lander
+
+    altitude_noise_m: float = Field(0.0, ge=0, le=1000)
+    altitude_bias_m: float = Field(0.0, ge=0, le=1000)
+    position_noise_m: float = Field(0.0, ge=0, le=1000)  # on each horizontal axis
+    position_bias_m: float = Field(0.0, ge=0, le=1000)
+    speed_noise_m_s: float = Field(0.0, ge=0, le=100)
+    speed_bias_m_s: float = Field(0.0, ge=0, le=100)
+    attitude_noise_deg: float = Field(0.0, ge=0, le=5)
+    attitude_bias_deg: float = Field(0.0, ge=0, le=5)
+    turn_rate_noise_deg_s: float = Field(0.0, ge=0, le=30)
+    turn_rate_bias_deg_s: float = Field(0.0, ge=0, le=30)
+    acceleration_noise_m_s2: float = Field(0.0, ge=0, le=100)
+    acceleration_bias_m_s2: float = Field(0.0, ge=0, le=100)
+
+    actuator_lag_s: float = Field(0.0, ge=0, le=100)  # around the vehicle's, and never below 0
+    actuator_rate_percent: float = Field(0.0, ge=0, le=90)
 
 
 class Flight(Settings):
     planar: bool = True
     observation: Literal["full", "basic"] = "full"
-    # Both follow from the time that the engines need to reach the goal, unless given.
+    # Both follow from the time that the nominal flight needs, unless given.
     decision_s: float | None = Field(None, ge=0.01, le=100)
     deadline_s: float | None = Field(None, gt=0, le=100_000)
+    # What the altitude filter expects. It is part of the controller, so no dispersion changes it.
+    filter_altitude_noise_m: float = Field(1.0, ge=0.01, le=1000)
+    filter_acceleration_noise_m_s2: float = Field(0.3, ge=0.001, le=100)
 
 
 class MissionSettings(Settings):
     planet: Planet
     vehicle: Vehicle
     launch: Launch = Launch()
+    start: Start | None = None
     goal: Goal
     dispersions: Dispersions = Dispersions()
     flight: Flight = Flight()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.dispersions.goal_altitude_m >= self.goal.altitude_m:
+        kind, craft, spreads = self.goal.kind, self.vehicle, self.dispersions
+        for kinds, keys in ONLY_FOR.items():
+            for key in keys if kind not in kinds else ():
+                if _is_changed(self, key):
+                    goals = " or ".join(f'"{one}"' for one in kinds)
+                    raise ValueError(f'{key} is for goal.kind = {goals}, not "{kind}".')
+        if spreads.actuator_rate_percent and not craft.limits_rates:
+            raise ValueError(
+                "dispersions.actuator_rate_percent needs a rate to vary: give the vehicle "
+                "air_brake_time_s, throttle_time_s or gimbal_rate_deg_s."
+            )
+        if kind != "apogee" and craft.gimbal_deg == 0 and not craft.thruster_turn_deg_s2:
+            raise ValueError("vehicle: it cannot steer. Give gimbal_deg or thruster_turn_deg_s2.")
+        checks = {
+            "orbit": self._check_orbit,
+            "landing": self._check_landing,
+            "apogee": self._check_apogee,
+        }
+        checks[kind]()
+        return self
+
+    def _checked_altitude_m(self) -> float:
+        altitude_m, lowest_m = self.goal.altitude_m, LOWEST_GOAL_M[self.goal.kind]
+        if altitude_m is None:
+            raise ValueError("the setting 'goal.altitude_m' is missing.")
+        if altitude_m < lowest_m:
+            raise ValueError(f"goal.altitude_m = {altitude_m:g}: it must be at least {lowest_m:,}.")
+        if self.dispersions.goal_altitude_m >= altitude_m:
             raise ValueError("dispersions.goal_altitude_m must be less than goal.altitude_m.")
-        circle_m_s = math.sqrt(self.planet.mu / (self.planet.radius_m + self.goal.altitude_m))
+        return altitude_m
+
+    def _check_orbit(self) -> None:
+        circle_m_s = math.sqrt(self.planet.mu / (self.planet.radius_m + self._checked_altitude_m()))
         if not 0.7 <= (self.goal.speed_m_s or circle_m_s) / circle_m_s <= 1.41:
             raise ValueError(
                 f"goal.speed_m_s suits no orbit there; a circle needs {circle_m_s:,.0f}."
             )
         if self.flight.observation == "basic" and not self.flight.planar:
             raise ValueError('flight.observation = "basic" shows only a planar flight.')
-        return self
+
+    def _check_landing(self) -> None:
+        start, stages = self.start, self.vehicle.stages
+        if start is None:
+            raise ValueError("a landing needs a [start] table, with at least altitude_m.")
+        if len(stages) > 1 or stages[0].min_throttle == 1:
+            raise ValueError("a landing needs one stage, with a min_throttle below 1.")
+        if self.flight.planar and (start.crossrange_m or start.crossrange_speed_m_s):
+            raise ValueError("a start with a crossrange needs flight.planar = false.")
+        if math.hypot(start.downrange_m, start.crossrange_m) > self.planet.radius_m:
+            raise ValueError("the start lies more than the planet's radius from the pad.")
+        if self.dispersions.start_altitude_m >= start.altitude_m:
+            raise ValueError("dispersions.start_altitude_m must be less than start.altitude_m.")
+
+    def _check_apogee(self) -> None:
+        self._checked_altitude_m()
+        if self.planet.atmosphere == "none":
+            raise ValueError("fins and air brakes need a planet with an atmosphere.")
+        if self.pressure_centre_m >= 0 or not self.normal_force_per_rad:
+            raise ValueError(
+                "an apogee needs a fin-stable rocket: vehicle.pressure_centre_m below 0, which is "
+                "behind the centre of mass, and vehicle.normal_force_per_rad above 0."
+            )
+        if self.vehicle.gimbal_deg or any(one.min_throttle < 1 for one in self.vehicle.stages):
+            raise ValueError("only air brakes fly to an apogee: no gimbal_deg or min_throttle.")
+
+    @property
+    def normal_force_per_rad(self) -> float:
+        given, finned = self.vehicle.normal_force_per_rad, self.goal.kind == "apogee"
+        return (FINNED_NORMAL_FORCE if finned else BODY_NORMAL_FORCE) if given is None else given
+
+    @property
+    def pressure_centre_m(self) -> float:
+        craft = self.vehicle
+        if craft.pressure_centre_m is not None or self.goal.kind != "apogee":
+            return craft.pressure_centre_m or 0.0
+        return -min(USUAL_MARGIN_DIAMETERS * craft.diameter_m, craft.length_m / 2)
+
+    @property
+    def pilots(self) -> tuple[str, ...]:
+        return ("predictor" if self.goal.kind == "apogee" else "zem-zev", "coast")
+
+    @property
+    def has_optimum(self) -> bool:
+        steady = all(stage.motor is None for stage in self.vehicle.stages)
+        return steady and self.goal.kind != "apogee"
 
     def learner_defaults(self, learner: str) -> dict[str, Any]:
         """Rewards and decision periods are scaled to the vehicle, so these suit any."""
@@ -151,10 +339,11 @@ class MissionSettings(Settings):
             return {}
         shared = {"epochs": 2, "learning_rate": 0.006, "discount": 0.998, "final_noise": 0.05}
         shared |= {"return_memory": 20, "validation_episodes": 500}
+        width = 32 if self.flight.planar else 64
+        if self.goal.kind == "apogee":
+            return shared | {"steps": 3_000_000, "discount": 1.0, "noise": 0.5, "final_noise": 0.1}
+        if self.goal.kind == "landing":
+            return shared | {"steps": 8_000_000, "width": width, "noise": 0.3, "discount": 0.999}
         if len(self.vehicle.stages) > 1 or self.planet.atmosphere == "us1976":
             return shared | {"steps": 14_000_000, "width": 64, "noise": 0.25}
-        return shared | {
-            "steps": 8_000_000,
-            "width": 32 if self.flight.planar else 64,
-            "noise": 0.35,
-        }
+        return shared | {"steps": 8_000_000, "width": width, "noise": 0.35}

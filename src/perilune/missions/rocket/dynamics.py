@@ -5,25 +5,30 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from perilune.core.compiling import compiled
-from perilune.missions.rocket import forces, vehicle
-from perilune.missions.rocket.controls import throttle_of
-from perilune.missions.rocket.records import Params, State
+from perilune.missions.rocket import actuators, forces, vehicle
+from perilune.missions.rocket.actuators import throttle_of
+from perilune.missions.rocket.records import APOGEE, LANDING, ORBIT, Params, State
 from perilune.physics import atmosphere, rigid_body
 from perilune.physics.rigid_body import RUNGE_KUTTA, Quaternion, attitude_of, to_body, to_world
-from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, store
+from perilune.physics.scalars import TINY
+from perilune.physics.vectors import X_AXIS, ZERO, Vector, cross, dot, norm, read, store, unit
 
 MAX_SUBSTEP_S, MAX_AIR_SUBSTEP_S = 2.0, 0.5
 MAX_SUBSTEP_RAD = 0.25  # of turning, or of the phase of the weathercock's swing
 MAX_SUBSTEP_MASS = 0.05  # the share of the mass that is burnt
 MIN_SUBSTEP_S = 1e-3
-CUT_OFF_PASSES = 3
+NEAR_GROUND_SUBSTEP_S = 0.02  # on a rail, and at touch-down
+CURVE_SUBSTEPS = 30  # in a motor's burn
+STEERING_SUBSTEPS = 3  # in a decision, where the actuators that steer take time
+GOAL_PASSES = 3  # to find the moment at which the flight ends
+ON_PAD_M = 1e-6
 
 pressure_pa = compiled(atmosphere.pressure_pa)
 
 
 class Event(IntEnum):
     NONE = 0
-    CUT_OFF = 1
+    GOAL = 1  # the cut-off, the touch-down or the apogee
     GROUND = 2
     EMPTY = 3
 
@@ -36,13 +41,17 @@ class Motion(NamedTuple):
     attitude: Quaternion
     spin_rad_s: Vector
     delta_v_m_s: float
+    felt_m_s: float
 
 
 @compiled
 def _flow_kg_s(state: State, params: Params) -> float:
     if state.wait_s > 0 or state.propellant_kg <= 0:
         return 0.0
-    return params.stages[state.stage].flow_kg_s * state.thrust_factor * throttle_of(state, params)
+    stage = params.stages[state.stage]
+    # A strong engine empties its tanks sooner. A strong motor gets more from the same grain.
+    factor = 1.0 if stage.curve_s > 0 else state.thrust_factor
+    return stage.flow_kg_s * factor * throttle_of(state, params)
 
 
 @compiled
@@ -60,10 +69,14 @@ def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motio
         )
         airspeed_m_s, ambient_pa = norm(flow), pressure_pa(density, sound_m_s)
         drag_m2 = params.area_m2 * vehicle.drag_coefficient(params, airspeed_m_s / sound_m_s)
+        drag_m2 = (drag_m2 + state.brakes * params.braking.area_m2) * (1 + state.drag_excess)
         slope_m2 = params.area_m2 * params.normal_force_per_rad
         normal_n = forces.normal_force_n(density, airspeed_m_s, flow, X_AXIS, slope_m2)
         force_n = forces.drag_n(density, airspeed_m_s, flow, drag_m2) + normal_n
         torque_n_m = torque_n_m + cross(X_AXIS * params.pressure_centre_m, normal_n)
+        if params.damping_m4 > 0:
+            spin = motion.spin_rad_s
+            torque_n_m += forces.damping_n_m(density, airspeed_m_s, spin, params.damping_m4)
 
     thrust_n = 0.0
     if _flow_kg_s(state, params) > 0:
@@ -77,13 +90,20 @@ def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motio
         torque_n_m = torque_n_m + cross(X_AXIS * (-stage.length_m / 2), push_n)
 
     inertia = vehicle.inertia_kg_m2(mass_kg, stage.length_m, params.diameter_m)
+    gravity_m_s2 = forces.gravity_m_s2(params.mu_m3_s2, motion.position_m)
+    felt_m_s2 = force_n * (1 / mass_kg)
+    if params.rail_m > 0 and not state.lifted:  # the rail bears all but what acts along it
+        weight_m_s2, torque_n_m = to_body(attitude, gravity_m_s2), ZERO
+        resting = norm(motion.position_m) < params.radius_m + ON_PAD_M
+        along_m_s2 = max(felt_m_s2.x, -weight_m_s2.x) if resting else felt_m_s2.x
+        felt_m_s2 = Vector(along_m_s2, -weight_m_s2.y, -weight_m_s2.z)
     return Motion(
         motion.velocity_m_s,
-        forces.gravity_m_s2(params.mu_m3_s2, motion.position_m)
-        + to_world(attitude, force_n * (1 / mass_kg)),
+        gravity_m_s2 + to_world(attitude, felt_m_s2),
         rigid_body.attitude_rate(attitude, motion.spin_rad_s),
         rigid_body.spin_rate(inertia, motion.spin_rad_s, torque_n_m),
         thrust_n / mass_kg,
+        felt_m_s2.x,
     )
 
 
@@ -95,6 +115,7 @@ def _moved(motion: Motion, rate: Motion, time_s: float) -> Motion:
         rigid_body.moved(motion.attitude, rate.attitude, time_s),
         motion.spin_rad_s + rate.spin_rad_s * time_s,
         motion.delta_v_m_s + rate.delta_v_m_s * time_s,
+        motion.felt_m_s + rate.felt_m_s * time_s,
     )
 
 
@@ -107,6 +128,7 @@ def motion_of(state: State) -> Motion:
         attitude_of(rotor),
         read(rotor.spin_rad_s),
         state.delta_v_m_s,
+        state.felt_m_s,
     )
 
 
@@ -125,8 +147,8 @@ def _after(state: State, params: Params, time_s: float) -> Motion:
 
 
 @compiled
-def _substep_s(state: State, params: Params, left_s: float) -> float:
-    """Short enough to be accurate, and ending at an ignition or a burn-out."""
+def _accurate_s(state: State, params: Params, left_s: float) -> float:
+    """An even part of the time that is left, short enough to be accurate."""
     stage = params.stages[state.stage]
     mass_kg = vehicle.mass_kg(state, params)
     flow_kg_s = _flow_kg_s(state, params)
@@ -142,35 +164,78 @@ def _substep_s(state: State, params: Params, left_s: float) -> float:
     per_s = max(per_s, flow_kg_s / (mass_kg * MAX_SUBSTEP_MASS))
     if params.has_air and norm(read(state.position_m)) - params.radius_m < params.thick_air_m:
         per_s = max(per_s, 1 / MAX_AIR_SUBSTEP_S)
+    if stage.curve_s > 0 and state.propellant_kg > 0 and state.wait_s == 0:
+        per_s = max(per_s, CURVE_SUBSTEPS / stage.curve_s)
+    if params.rail_m > 0 and not state.lifted:
+        per_s = max(per_s, 1 / NEAR_GROUND_SUBSTEP_S)
+    if params.slow_actuators and params.goal != APOGEE:
+        per_s = max(per_s, STEERING_SUBSTEPS / params.decision_s)
     even_s = left_s / max(math.ceil(left_s * min(per_s, 1 / MIN_SUBSTEP_S) - 1e-9), 1)
-    if state.wait_s > 0:
-        return min(even_s, state.wait_s)
-    return min(even_s, state.propellant_kg / flow_kg_s) if flow_kg_s > 0 else even_s
+    if params.goal == LANDING:  # or a dip into the ground could fall between two substeps
+        position_m = read(state.position_m)
+        sink_m_s = max(-dot(unit(position_m), read(state.velocity_m_s)), TINY)
+        ground_s = (norm(position_m) - params.radius_m) / sink_m_s
+        return min(even_s, max(ground_s, NEAR_GROUND_SUBSTEP_S))
+    return even_s
 
 
 @compiled
-def _spare_j_kg(state: State, params: Params, motion: Motion) -> float:
-    """Orbital energy beyond the goal's. The engine is cut when this reaches zero."""
-    goal_m = Vector(params.radius_m + state.goal_altitude_m, 0.0, 0.0)
-    goal_m_s = Vector(params.goal_climb_m_s, state.goal_speed_m_s, 0.0)
-    now_j_kg = forces.energy_j_kg(params.mu_m3_s2, motion.position_m, motion.velocity_m_s)
-    return now_j_kg - forces.energy_j_kg(params.mu_m3_s2, goal_m, goal_m_s)
+def _begin_substep(state: State, params: Params, left_s: float) -> float:
+    """Set the actuators and the motor. Returns its length, which ends at ignition or burn-out."""
+    time_s, curve_s = _accurate_s(state, params, left_s), params.stages[state.stage].curve_s
+    if state.wait_s > 0:
+        time_s = min(time_s, state.wait_s)
+    elif curve_s > 0 and state.propellant_kg > 0:
+        # Its mean thrust over the substep gives the curve's impulse, whatever lies between.
+        since_s = state.time_s - state.ignition_s
+        time_s = min(time_s, max(curve_s - since_s, TINY))
+        left = state.propellant_kg / params.stages[state.stage].propellant_kg
+        share = vehicle.delivered(params, state.stage, since_s + time_s) - (1 - left)
+        state.curve = max(share, 0.0) * curve_s / time_s
+    if params.slow_actuators:
+        actuators.move(state, params, time_s)
+    flow_kg_s = _flow_kg_s(state, params)
+    return min(time_s, state.propellant_kg / flow_kg_s) if flow_kg_s > 0 else time_s
+
+
+@compiled
+def _past_goal(state: State, params: Params, motion: Motion) -> float:
+    """The flight ends when this rises through zero."""
+    if params.goal == LANDING:
+        return params.radius_m - norm(motion.position_m)
+    if params.goal == APOGEE:
+        under_way = state.lifted or state.propellant_kg == 0
+        return -dot(unit(motion.position_m), motion.velocity_m_s) if under_way else -1.0
+    return forces.spare_j_kg(  # the rocket cuts its engine by what it senses
+        params.mu_m3_s2,
+        motion.position_m + read(state.position_error_m),
+        motion.velocity_m_s + read(state.velocity_error_m_s),
+        params.radius_m + state.goal_altitude_m,
+        Vector(params.goal_climb_m_s, state.goal_speed_m_s, 0.0),
+    )
+
+
+@compiled
+def tilted(ahead_rad: float, side_rad: float) -> Vector:
+    """The x axis, tilted toward y and z."""
+    tilt_rad = math.sqrt(ahead_rad * ahead_rad + side_rad * side_rad + TINY)
+    per_rad = math.sin(tilt_rad) / tilt_rad
+    return Vector(math.cos(tilt_rad), ahead_rad * per_rad, side_rad * per_rad)
 
 
 @compiled
 def stand_on_pad(state: State, params: Params) -> None:
-    """Upright and at rest on the launch site, which the planet has carried on since lift-off."""
-    spin = read(state.planet_spin_rad_s)
-    half_rad = norm(spin) * state.time_s / 2
-    carried = Quaternion(math.cos(half_rad), spin * (math.sin(half_rad) / (norm(spin) + 1e-300)))
-    position_m = to_world(carried, X_AXIS * params.radius_m)
+    """At rest on the launch site, which the planet has carried on since lift-off."""
+    position_m = to_world(
+        vehicle.planet_turn(read(state.planet_spin_rad_s), state.time_s), X_AXIS * params.radius_m
+    )
     store(state.position_m, position_m)
-    store(state.velocity_m_s, cross(spin, position_m))
+    store(state.velocity_m_s, cross(read(state.planet_spin_rad_s), position_m))
     # Its sides face the compass points, so the launch azimuth rolls it against the goal's plane.
     roll_rad = 0.0 if params.planar else state.azimuth_rad - math.pi / 2
-    rigid_body.set_attitude(
-        state.rotor, Quaternion(math.cos(roll_rad / 2), X_AXIS * math.sin(roll_rad / 2))
-    )
+    roll = Quaternion(math.cos(roll_rad / 2), X_AXIS * math.sin(roll_rad / 2))
+    nose = tilted(params.rail_tilt_rad + state.tilt_ahead_rad, state.tilt_side_rad)
+    rigid_body.set_attitude(state.rotor, rigid_body.composed(rigid_body.facing(nose), roll))
     state.rotor.spin_rad_s[:] = 0.0
 
 
@@ -183,48 +248,63 @@ def _accept(state: State, params: Params, motion: Motion, time_s: float) -> None
     store(state.velocity_m_s, motion.velocity_m_s)
     rigid_body.set_attitude(state.rotor, motion.attitude)
     store(state.rotor.spin_rad_s, motion.spin_rad_s)
-    state.delta_v_m_s = motion.delta_v_m_s
+    state.delta_v_m_s, state.felt_m_s = motion.delta_v_m_s, motion.felt_m_s
     if params.has_air:
         radius_m = norm(motion.position_m)
         flow = vehicle.air_velocity_m_s(
             state, motion.position_m, motion.velocity_m_s, motion.position_m * (1 / radius_m)
         )
-        state.dynamic_pa = (
-            0.5 * vehicle.air_at(params, radius_m - params.radius_m)[0] * dot(flow, flow)
-        )
+        density, sound_m_s = vehicle.air_at(params, radius_m - params.radius_m)
+        state.dynamic_pa = forces.dynamic_pa(density, flow)
+        state.peak_mach = max(state.peak_mach, norm(flow) / sound_m_s)
         state.peak_dynamic_pa = max(state.peak_dynamic_pa, state.dynamic_pa)
 
 
 @compiled
+def _leave_pad(state: State, params: Params) -> None:
+    position_m = read(state.position_m)
+    nose = to_world(attitude_of(state.rotor), X_AXIS)
+    altitude_m = norm(position_m) - params.radius_m
+    if altitude_m > params.rail_m * dot(nose, unit(position_m)):
+        state.lifted = True
+        carried_m_s = cross(read(state.planet_spin_rad_s), position_m)
+        speed_m_s = norm(read(state.velocity_m_s) - carried_m_s)
+        # Less what it has gained since the rail's end, at a steady acceleration.
+        state.rail_exit_m_s = speed_m_s * math.sqrt(params.rail_m * nose.x / altitude_m)
+    elif altitude_m <= 0:
+        stand_on_pad(state, params)
+
+
+@compiled
 def fly(state: State, params: Params, left_s: float) -> Event:
-    """Fly on for this long, or until the engine is cut, the tanks are dry or the ground is hit."""
+    """Fly on for this long, or to the goal's ending, the ground, or an ascent's last drop."""
     while left_s > 1e-12:
-        time_s, cutting = _substep_s(state, params, left_s), False
+        time_s, ending = _begin_substep(state, params, left_s), False
         motion = motion_of(state)
-        short_j_kg = -_spare_j_kg(state, params, motion)
-        for attempt in range(CUT_OFF_PASSES + 1):  # once, unless the cut-off falls in this substep
+        short = max(-_past_goal(state, params, motion), 0.0)
+        for attempt in range(GOAL_PASSES + 1):  # once, unless the ending falls in this substep
             motion = _after(state, params, time_s)
-            spare_j_kg = _spare_j_kg(state, params, motion)
-            cutting |= spare_j_kg >= 0
-            if not cutting or attempt == CUT_OFF_PASSES:
+            past = _past_goal(state, params, motion)
+            ending |= past >= 0
+            if not ending or attempt == GOAL_PASSES:
                 break
-            time_s *= short_j_kg / (short_j_kg + spare_j_kg)
+            time_s *= short / (short + past + TINY)
         _accept(state, params, motion, time_s)
         left_s -= time_s
-        if cutting:
-            return Event.CUT_OFF
+        if ending:
+            return Event.GOAL
 
-        if norm(motion.position_m) > params.radius_m:
-            state.lifted = True
-        elif state.lifted:
+        if not state.lifted:
+            _leave_pad(state, params)
+        elif norm(motion.position_m) <= params.radius_m:
             return Event.GROUND
-        else:
-            stand_on_pad(state, params)
         if state.propellant_kg <= 1e-12 * params.stages[state.stage].propellant_kg:
             state.propellant_kg = 0.0
-            if state.stage + 1 == params.stage_count:
+            if state.stage + 1 < params.stage_count:
+                state.stage += 1
+                state.propellant_kg = params.stages[state.stage].propellant_kg
+                state.wait_s = params.stages[state.stage].ignition_delay_s
+                state.ignition_s = state.time_s + state.wait_s
+            elif params.goal == ORBIT:
                 return Event.EMPTY
-            state.stage += 1
-            state.propellant_kg = params.stages[state.stage].propellant_kg
-            state.wait_s = params.stages[state.stage].ignition_delay_s
     return Event.NONE

@@ -1,25 +1,32 @@
 """The vehicle's mass, and the air that it flies through."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from perilune.core.compiling import compiled
-from perilune.missions.rocket.records import AIR_POINTS, Params, State
-from perilune.physics.vectors import Z_AXIS, Vector, cross, read, unit
+from perilune.missions.rocket.records import AIR_POINTS, CURVE_POINTS, Params, State
+from perilune.physics.rigid_body import Quaternion
+from perilune.physics.scalars import TINY
+from perilune.physics.vectors import Z_AXIS, Vector, cross, dot, read, unit
+
+Tanks = Any  # a `State`, or the `sensors.Engine` that has the same names
 
 
 @compiled
-def empty_kg(state: State, params: Params, stage: int) -> float:
+def empty_kg(state: Tanks, params: Params, stage: int) -> float:
     """The vehicle's mass when this stage burns out."""
     return params.stages[stage].dry_kg * state.dry_mass_factor + params.stages[stage].upper_kg
 
 
 @compiled
-def mass_kg(state: State, params: Params) -> float:
+def mass_kg(state: Tanks, params: Params) -> float:
     return empty_kg(state, params, state.stage) + state.propellant_kg
 
 
 @compiled
-def stage_delta_v_m_s(state: State, params: Params, index: int) -> float:
+def stage_delta_v_m_s(state: Tanks, params: Params, index: int) -> float:
     """What this stage, or the rest of it, gives by the rocket equation in a vacuum."""
     stage = params.stages[index]
     propellant_kg = state.propellant_kg if index == state.stage else stage.propellant_kg
@@ -31,7 +38,7 @@ def stage_delta_v_m_s(state: State, params: Params, index: int) -> float:
 
 
 @compiled
-def delta_v_left_m_s(state: State, params: Params) -> float:
+def delta_v_left_m_s(state: Tanks, params: Params) -> float:
     left_m_s = 0.0
     for index in range(state.stage, params.stage_count):
         left_m_s += stage_delta_v_m_s(state, params, index)
@@ -60,12 +67,35 @@ def air_at(params: Params, altitude_m: float) -> tuple[float, float]:
 @compiled
 def drag_coefficient(params: Params, mach: float) -> float:
     """Linear between the table's points, and level beyond its ends."""
-    table, coefficient = params.drag, params.drag[0, 1]
-    for point in range(1, params.drag_points):
-        if mach > table[point - 1, 0]:
-            share = min((mach - table[point - 1, 0]) / (table[point, 0] - table[point - 1, 0]), 1.0)
-            coefficient += (table[point, 1] - table[point - 1, 1]) * share
-    return coefficient
+    table, below, span = params.drag, 0, params.drag_points
+    while span > 1:
+        half = span // 2
+        below, span = below + half * (table[below + half, 0] < mach), span - half
+    if below + 1 == params.drag_points:
+        return table[below, 1]
+    share = max((mach - table[below, 0]) / (table[below + 1, 0] - table[below, 0]), 0.0)
+    return table[below, 1] + (table[below + 1, 1] - table[below, 1]) * share
+
+
+@compiled
+def delivered(params: Params, stage: int, since_s: float) -> float:
+    """The share of its impulse that a motor has given by this long after its ignition."""
+    place = min(max(since_s / params.stages[stage].curve_s, 0.0), 1.0) * (CURVE_POINTS - 1)
+    below, table = min(int(place), CURVE_POINTS - 2), params.delivered[stage]
+    return table[below] + (table[below + 1] - table[below]) * (place - below)
+
+
+@compiled
+def full_thrust_m_s2(state: Tanks, params: Params) -> float:
+    return params.stages[state.stage].thrust_n * state.thrust_factor / mass_kg(state, params)
+
+
+@compiled
+def planet_turn(spin_rad_s: Vector, time_s: float) -> Quaternion:
+    """How far the planet has turned since the start. It also takes arrays and symbols."""
+    size_rad_s = np.sqrt(dot(spin_rad_s, spin_rad_s) + TINY)
+    half_rad = size_rad_s * time_s / 2
+    return Quaternion(np.cos(half_rad), spin_rad_s * (np.sin(half_rad) / size_rad_s))
 
 
 @compiled

@@ -1,17 +1,18 @@
-"""What the rocket observes."""
+"""What the rocket observes on its way to orbit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from perilune.core.compiling import compiled
 from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
-from perilune.missions.rocket.controls import steering_axes
-from perilune.missions.rocket.records import Params, State
-from perilune.physics.rigid_body import attitude_of, to_world
-from perilune.physics.vectors import X_AXIS, dot, norm, read
+from perilune.missions.rocket.controls import disturbance_rad_s2, steering_axes
+from perilune.missions.rocket.orbit.outlook import Sensors, look_ahead
+from perilune.missions.rocket.records import Params, State, Turning
+from perilune.missions.rocket.sensors import LIMIT, Fix, nose_of, put, sensed_engine, sensed_fix
+from perilune.physics.scalars import signed_log
+from perilune.physics.vectors import dot, norm
 
-LIMIT = 20.0  # the full observation is clipped to this, and the basic one to 1
 TYPICAL_DYNAMIC_PA = 20_000.0  # the unit of dynamic pressure where there is no limit on it
 # The basic observation's ranges, as multiples of the goal's altitude and of its speed.
 ALTITUDE_RANGE, SPEED_RANGE, CLIMB_RANGE = 4 / 3, 2.0, 1.0
@@ -89,6 +90,7 @@ MEANINGS = {
 }
 
 
+@compiled
 def _basic_ranges(params: Params) -> tuple[float, float]:
     orbit_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + params.goal_altitude_m))
     return ALTITUDE_RANGE * params.goal_altitude_m, orbit_m_s
@@ -111,12 +113,21 @@ def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 @compiled
-def navigate(state: State, params: Params) -> Navigation:
-    position_m, velocity_m_s = read(state.position_m), read(state.velocity_m_s)
+def sense(state: State, params: Params) -> Sensors:
+    engine = sensed_engine(state, params)
+    return Sensors(sensed_fix(state), engine, state.goal_altitude_m, state.goal_speed_m_s)
+
+
+@compiled
+def navigate(fix: Fix, params: Params) -> Navigation:
+    position_m, velocity_m_s, nose, flow = (
+        fix.position_m,
+        fix.velocity_m_s,
+        nose_of(fix),
+        fix.air_m_s,
+    )
     up, ahead, side = vehicle.local_axes(position_m)
-    nose = to_world(attitude_of(state.rotor), X_AXIS)
     nose_up, nose_ahead = dot(nose, up), dot(nose, ahead)
-    flow = vehicle.air_velocity_m_s(state, position_m, velocity_m_s, up)
     along_m_s = dot(flow, nose) + 1e-6  # standing still, there is no angle
     return Navigation(
         norm(position_m) - params.radius_m,
@@ -131,51 +142,51 @@ def navigate(state: State, params: Params) -> Navigation:
 
 
 @compiled
-def _signed_log(value: float) -> float:
-    return math.copysign(math.log1p(abs(value)), value)
-
-
-@compiled
-def _put(observation: Array, at: int, values: tuple[float, ...], limit: float) -> int:
-    for index in range(len(values)):
-        observation[at + index] = min(max(values[index], -limit), limit)
-    return at + len(values)
-
-
-@compiled
 def observe(state: State, params: Params, observation: Array) -> None:
-    seen, out, spin, at = navigate(state, params), state.outlook, read(state.rotor.spin_rad_s), 0
-    pitch_axis, yaw_axis = steering_axes(state)
+    _fill(sense(state, params), state.turning, state.outlook, params, observation)
+
+
+@compiled
+def observe_on_board(told: Sensors, memory: Turning, params: Params, observation: Array) -> None:
+    """The simulator has the outlook already, for the reward."""
+    _fill(told, memory, look_ahead(told, params), params, observation)
+
+
+@compiled
+def _fill(told: Sensors, memory: Turning, out: Any, params: Params, observation: Array) -> None:
+    fix = told.fix
+    seen, spin, at = navigate(fix, params), fix.spin_rad_s, 0
+    pitch_axis, yaw_axis = steering_axes(fix.attitude)
     if params.basic_senses:  # the rest is then for the critic only
-        per_m = 2 / (ALTITUDE_RANGE * params.goal_altitude_m)
-        orbit_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + params.goal_altitude_m))
+        top_m, orbit_m_s = _basic_ranges(params)
+        per_m = 2 / top_m
         basic = Basic(
             seen.altitude_m * per_m - 1,
-            state.goal_altitude_m * per_m - 1,
+            told.goal_altitude_m * per_m - 1,
             seen.speed_m_s / (SPEED_RANGE * orbit_m_s),
             seen.climb_m_s / (CLIMB_RANGE * orbit_m_s),
             seen.pitch_rad / math.pi,
             seen.attack_rad / (math.pi / 2),
             dot(spin, pitch_axis) / (math.pi / 2),
         )
-        at = _put(observation, at, basic, 1.0)
+        at = put(observation, at, basic, 1.0)
 
-    stage, gravity_m_s2 = params.stages[state.stage], params.mu_m3_s2 / params.radius_m**2
-    thrust_m_s2 = stage.thrust_n * state.thrust_factor / vehicle.mass_kg(state, params)
+    gravity_m_s2 = params.mu_m3_s2 / params.radius_m**2
+    thrust_m_s2 = vehicle.full_thrust_m_s2(told.engine, params)
     limited = params.max_dynamic_pa < math.inf
-    load = state.dynamic_pa / (params.max_dynamic_pa if limited else TYPICAL_DYNAMIC_PA)
+    load = fix.dynamic_pa / (params.max_dynamic_pa if limited else TYPICAL_DYNAMIC_PA)
     progress = Progress(
-        1 - state.time_s / params.deadline_s,
-        out.to_go_m_s / params.ascent_m_s,
+        1 - fix.time_s / params.deadline_s,
+        out.to_go_m_s / params.usual_m_s,
         math.log1p(out.to_go_s / params.decision_s),
-        seen.altitude_m / state.goal_altitude_m,
-        seen.climb_m_s * params.ascent_s / (4 * state.goal_altitude_m),
-        _signed_log((seen.altitude_m - state.goal_altitude_m) / params.altitude_tolerance_m),
-        _signed_log((seen.climb_m_s - params.goal_climb_m_s) / params.climb_tolerance_m_s),
+        seen.altitude_m / told.goal_altitude_m,
+        seen.climb_m_s * params.usual_s / (4 * told.goal_altitude_m),
+        signed_log((seen.altitude_m - told.goal_altitude_m) / params.altitude_tolerance_m),
+        signed_log((seen.climb_m_s - params.goal_climb_m_s) / params.climb_tolerance_m_s),
         thrust_m_s2 / gravity_m_s2,
         load,
     )
-    at = _put(observation, at, progress, LIMIT)
+    at = put(observation, at, progress, LIMIT)
 
     per_rad_s = 1 / (params.full_turn_rad_s2 * params.decision_s)
     per_m_s = 1 / (out.to_go_m_s + 2 * thrust_m_s2 * params.decision_s)
@@ -186,15 +197,15 @@ def observe(state: State, params: Params, observation: Array) -> None:
         steering = Axis(
             angle_rad,
             dot(spin, axis) * per_rad_s,
-            dot(read(state.disturbance_rad_s2), axis) / params.full_turn_rad_s2,
+            dot(disturbance_rad_s2(fix, memory, params), axis) / params.full_turn_rad_s2,
             zev_m_s * per_m_s,
             min(max(6 * miss_m * per_m_s / (out.to_go_s + 10 * params.decision_s), -2.0), 2.0),
             (math.sin(angle_rad) * out.to_go_m_s - zev_m_s) * per_m_s,
-            _signed_log(zev_m_s / params.climb_tolerance_m_s),
-            _signed_log(miss_m / params.altitude_tolerance_m),
+            signed_log(zev_m_s / params.climb_tolerance_m_s),
+            signed_log(miss_m / params.altitude_tolerance_m),
             air_rad * load,
         )
-        at = _put(observation, at, steering, LIMIT)
+        at = put(observation, at, steering, LIMIT)
         if params.planar:
             return
-    _put(observation, at, (spin.x * per_rad_s,), LIMIT)
+    put(observation, at, (spin.x * per_rad_s,), LIMIT)

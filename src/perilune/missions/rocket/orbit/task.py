@@ -1,4 +1,4 @@
-"""The rules of the ascent: the draws, the reward and the endings. Rewards are in m/s."""
+"""The rules of the ascent: the actions, the reward and the endings. Rewards are in m/s."""
 
 import math
 from enum import IntEnum
@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perilune.core.compiling import compiled
-from perilune.core.random import Stream, normal, uniform
+from perilune.core.random import Stream
 from perilune.core.records import Array
-from perilune.missions.rocket import controls, dynamics, vehicle
+from perilune.missions.rocket import actuators, controls, draws, dynamics, forces, sensors, vehicle
+from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.dynamics import Event
-from perilune.missions.rocket.outlook import look_ahead
-from perilune.missions.rocket.records import Params, State
-from perilune.missions.rocket.senses import Navigation, navigate
+from perilune.missions.rocket.orbit.outlook import Sensors, look_ahead
+from perilune.missions.rocket.orbit.senses import Navigation, navigate, sense
+from perilune.missions.rocket.records import Params, State, Turning
 from perilune.physics.rigid_body import attitude_of, to_world
-from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, store, unit
+from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, unit
 
 TURN_TOLERANCE_DEG_S, PLANE_TOLERANCE_DEG = 1.0, 0.1
 TUMBLE_RAD_S, FALLING_M_S = math.pi / 2, 30.0
 PAD_DECISIONS = 10  # it must lift off within these
-GUST_TIME_S = 5.0  # how long a gust lasts
 
 ROLLING_M_S_PER_RAD = 0.5  # rolling would otherwise be free until the cut-off
 PRECISION_M_S = 10.0  # for each factor of e in the squared errors at cut-off
@@ -75,62 +75,41 @@ class Metrics(NamedTuple):
 
 
 @compiled
-def _sideways(stream: Stream, most: float, planar: bool) -> tuple[float, float]:
-    """Up to this size, from any side that the flight has."""
-    size, angle_rad = uniform(stream, -most, most), uniform(stream, 0.0, math.pi)
-    return (size, 0.0) if planar else (size * math.cos(angle_rad), size * math.sin(angle_rad))
+def command(told: Sensors, memory: Turning, params: Params, action: Array) -> Commands:
+    """A steering action asks for an angular acceleration: in pitch, and in 3D in yaw and roll."""
+    pitch_axis, yaw_axis = controls.steering_axes(told.fix.attitude)
+    wanted = pitch_axis * action[0]
+    if not params.planar:
+        wanted = wanted + yaw_axis * action[1] + X_AXIS * action[2]
+    # Best flights burn at full thrust nearly throughout, so the whole upper half means that.
+    lowered = min(action[len(action) - 1], 0.0) if params.throttles else 0.0
+    wanted = wanted * params.full_turn_rad_s2
+    return controls.allocate(told.fix, told.engine, memory, params, wanted, lowered)
 
 
 @compiled
-def _blow(state: State, params: Params, stream: Stream, kept: float) -> None:
-    if params.spreads.gust_m_s > 0:
-        fresh_m_s = params.spreads.gust_m_s * math.sqrt(1 - kept**2)
-        state.gust_ahead_m_s = kept * state.gust_ahead_m_s + fresh_m_s * normal(stream)
-        if not params.planar:
-            state.gust_side_m_s = kept * state.gust_side_m_s + fresh_m_s * normal(stream)
+def cut_off(told: Sensors, params: Params) -> float:
+    """The test that `dynamics.fly` makes inside each substep."""
+    goal_m = params.radius_m + told.goal_altitude_m
+    goal_m_s = Vector(params.goal_climb_m_s, told.goal_speed_m_s, 0.0)
+    fix = told.fix
+    return forces.spare_j_kg(params.mu_m3_s2, fix.position_m, fix.velocity_m_s, goal_m, goal_m_s)
 
 
 @compiled
-def prepare(
-    state: State,
-    params: Params,
-    thrust: float,
-    dry_mass: float,
-    altitude_m: float,
-    azimuth_rad: float,
-) -> None:
-    """Stand a rocket with these draws on its pad."""
-    state.thrust_factor, state.dry_mass_factor = thrust, dry_mass
-    state.goal_altitude_m, state.azimuth_rad = altitude_m, azimuth_rad
-    circle_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + altitude_m))
-    state.goal_speed_m_s = params.goal_speed_m_s if params.goal_speed_m_s > 0 else circle_m_s
-    north = math.cos(params.latitude_rad)
-    pole = Vector(
-        math.sin(params.latitude_rad), north * math.cos(azimuth_rad), north * math.sin(azimuth_rad)
-    )
-    pole = Vector(0.0, 0.0, pole.z) if params.planar else pole
-    store(state.planet_spin_rad_s, pole * params.planet_spin_rad_s)
-    state.propellant_kg = params.stages[0].propellant_kg
-    dynamics.stand_on_pad(state, params)
-    look_ahead(state, params)
+def keep_outlook(state: State, params: Params) -> None:
+    out, new = state.outlook, look_ahead(sense(state, params), params)
+    out.to_go_m_s, out.to_go_s, out.ahead_m_s = new.to_go_m_s, new.to_go_s, new.ahead_m_s
+    out.climb_m_s, out.climb_miss_m = new.climb_m_s, new.climb_miss_m
+    out.side_m_s, out.side_miss_m = new.side_m_s, new.side_miss_m
 
 
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
-    spreads = params.spreads
-    prepare(
-        state,
-        params,
-        1 + uniform(stream, -spreads.thrust, spreads.thrust),
-        1 + uniform(stream, -spreads.dry_mass, spreads.dry_mass),
-        params.goal_altitude_m + uniform(stream, -spreads.goal_altitude_m, spreads.goal_altitude_m),
-        params.azimuth_rad + uniform(stream, -spreads.azimuth_rad, spreads.azimuth_rad),
-    )
-    state.misalignment_y, state.misalignment_z = _sideways(
-        stream, spreads.misalignment_rad, params.planar
-    )
-    state.wind_ahead_m_s, state.wind_side_m_s = _sideways(stream, spreads.wind_m_s, params.planar)
-    _blow(state, params, stream, 0.0)
+    draws.draw(state, params, stream)
+    dynamics.stand_on_pad(state, params)
+    sensors.sample(state, params, stream)
+    keep_outlook(state, params)
 
 
 @compiled
@@ -197,15 +176,13 @@ def _stress_m_s2(state: State, params: Params) -> float:
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
     to_go_m_s = state.outlook.to_go_m_s
     spent_m_s = state.delta_v_m_s
-    spin = read(state.rotor.spin_rad_s)
-    commanded = controls.command(state, params, action)
+    actuators.ask(state, params, command(sense(state, params), state.turning, params, action))
     event = dynamics.fly(state, params, params.decision_s)
-    turned = (read(state.rotor.spin_rad_s) - spin) * (1 / params.decision_s)
-    store(state.disturbance_rad_s2, turned - commanded)
-    _blow(state, params, stream, math.exp(-params.decision_s / GUST_TIME_S))
-    look_ahead(state, params)
+    draws.blow(state, params, stream)
+    sensors.sample(state, params, stream)
+    keep_outlook(state, params)
 
-    if event == Event.CUT_OFF:
+    if event == Event.GOAL:
         (outcome, precision), ending = _judge(state, params), CUT_OFF_M_S
         precision -= MENDING * params.stages[state.stage].min_throttle * state.outlook.to_go_m_s
     else:
@@ -236,7 +213,7 @@ def measure(state: State, params: Params) -> Metrics:
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
-    seen = Navigation(*np.array([navigate(state, params) for state in states]).T)
+    seen = Navigation(*np.array([navigate(sensors.true_fix(state), params) for state in states]).T)
     x_m, y_m, z_m = states.position_m.T
     table = {
         "time_s": states.time_s,
@@ -259,17 +236,3 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
             "yaw_deg": np.degrees(seen.yaw_rad),
         }
     return {name: np.asarray(column) for name, column in table.items()}
-
-
-def drawn(states: Any, params: Params) -> dict[str, Array]:
-    """Those draws that vary, from the states that episodes start in."""
-    spreads = params.spreads
-    draws = {
-        "thrust_percent": (spreads.thrust, 100 * (states.thrust_factor - 1)),
-        "dry_mass_percent": (spreads.dry_mass, 100 * (states.dry_mass_factor - 1)),
-        "goal_altitude_m": (spreads.goal_altitude_m, states.goal_altitude_m),
-        "azimuth_deg": (spreads.azimuth_rad, np.degrees(states.azimuth_rad)),
-        "wind_ahead_m_s": (spreads.wind_m_s, states.wind_ahead_m_s),
-        "wind_side_m_s": (spreads.wind_m_s * (not params.planar), states.wind_side_m_s),
-    }
-    return {name: np.array(values) for name, (spread, values) in draws.items() if spread}

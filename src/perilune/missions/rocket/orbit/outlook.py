@@ -6,17 +6,40 @@ zero-effort miss (ZEM); likewise to the side. The Δv to go adds up what it cost
 """
 
 import math
+from typing import NamedTuple
 
 from perilune.core.compiling import compiled
 from perilune.missions.rocket import vehicle
-from perilune.missions.rocket.records import Params, State
-from perilune.physics.vectors import dot, norm, read
+from perilune.missions.rocket.records import Params
+from perilune.missions.rocket.sensors import Engine, Fix
+from perilune.physics.vectors import dot, norm
 
 SOFTENING_DECISIONS = 20  # keeps a miss's cost finite as the time runs out
 
 
+class Sensors(NamedTuple):
+    """All that the flight computer is told."""
+
+    fix: Fix
+    engine: Engine
+    goal_altitude_m: float
+    goal_speed_m_s: float
+
+
+class ToGo(NamedTuple):
+    """Named as in `records.Outlook`."""
+
+    to_go_m_s: float
+    to_go_s: float
+    ahead_m_s: float
+    climb_m_s: float
+    climb_miss_m: float
+    side_m_s: float
+    side_miss_m: float
+
+
 @compiled
-def burn_for(state: State, params: Params, delta_v_m_s: float) -> tuple[float, float]:
+def burn_for(state: Engine, params: Params, delta_v_m_s: float) -> tuple[float, float]:
     """The time for this Δv at full thrust, and the distance that it adds by then.
 
     The last stage is taken to have all the propellant that it needs.
@@ -43,35 +66,36 @@ def burn_for(state: State, params: Params, delta_v_m_s: float) -> tuple[float, f
 
 
 @compiled
-def look_ahead(state: State, params: Params) -> None:
-    out, position_m, velocity_m_s = state.outlook, read(state.position_m), read(state.velocity_m_s)
+def look_ahead(told: Sensors, params: Params) -> ToGo:
+    position_m, velocity_m_s = told.fix.position_m, told.fix.velocity_m_s
     up, ahead, side = vehicle.local_axes(position_m)
-    radius_m, goal_m = norm(position_m), params.radius_m + state.goal_altitude_m
+    radius_m, goal_m = norm(position_m), params.radius_m + told.goal_altitude_m
     climb_m_s = dot(velocity_m_s, up)
     speed_m_s = dot(velocity_m_s, ahead)
     drift_m_s = dot(velocity_m_s, side)
     per_radius = 2 / (radius_m + goal_m)
-    gain_m_s = state.goal_speed_m_s - speed_m_s
+    gain_m_s = told.goal_speed_m_s - speed_m_s
     gravity_m_s2 = params.mu_m3_s2 * per_radius**2 - speed_m_s**2 * per_radius
 
-    out.ahead_m_s = state.goal_speed_m_s - speed_m_s * radius_m / goal_m  # climbing slows it
-    out.to_go_m_s = abs(out.ahead_m_s) + 1.0
+    ahead_m_s = told.goal_speed_m_s - speed_m_s * radius_m / goal_m  # climbing slows it
+    to_go_m_s = abs(ahead_m_s) + 1.0
     for _ in range(2):
-        time_s, distance_m = burn_for(state, params, out.to_go_m_s)
-        lever = min(max(distance_m / (out.to_go_m_s * time_s), 0.1), 0.9)  # 1/2 at a steady pace
+        time_s, distance_m = burn_for(told.engine, params, to_go_m_s)
+        lever = min(max(distance_m / (to_go_m_s * time_s), 0.1), 0.9)  # 1/2 at a steady pace
         # Speed builds up as a power of time, and relieves gravity by its square over the radius.
         linear, square = 2 * speed_m_s * gain_m_s * per_radius, gain_m_s**2 * per_radius
         mean_m_s2 = gravity_m_s2 - linear * lever - square * lever / (2 - lever)
         early_m_s2 = gravity_m_s2 - (linear * 2 / (1 + lever) + square / (2 - lever)) * lever**2
 
-        out.climb_m_s = params.goal_climb_m_s - climb_m_s + mean_m_s2 * time_s
+        zev_m_s = params.goal_climb_m_s - climb_m_s + mean_m_s2 * time_s
         zem_m = goal_m - radius_m - climb_m_s * time_s + early_m_s2 * time_s**2 / 2
-        out.climb_miss_m = zem_m - out.climb_m_s * lever * time_s  # what mending the ZEV leaves
-        out.side_m_s = -drift_m_s
-        out.side_miss_m = -position_m.z - drift_m_s * time_s * (1 - lever)
+        climb_miss_m = zem_m - zev_m_s * lever * time_s  # what mending the ZEV leaves
+        side_m_s = -drift_m_s
+        side_miss_m = -position_m.z - drift_m_s * time_s * (1 - lever)
 
-        speeds = out.ahead_m_s**2 + out.climb_m_s**2 + out.side_m_s**2
-        misses = (out.climb_miss_m**2 + out.side_miss_m**2) / (
+        speeds = ahead_m_s**2 + zev_m_s**2 + side_m_s**2
+        misses = (climb_miss_m**2 + side_miss_m**2) / (
             time_s + SOFTENING_DECISIONS * params.decision_s
         ) ** 2
-        out.to_go_m_s, out.to_go_s = math.sqrt(speeds + 12 * misses + 1e-6), time_s
+        to_go_m_s = math.sqrt(speeds + 12 * misses + 1e-6)
+    return ToGo(to_go_m_s, time_s, ahead_m_s, zev_m_s, climb_miss_m, side_m_s, side_miss_m)

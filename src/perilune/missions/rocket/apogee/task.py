@@ -1,0 +1,120 @@
+"""The rules of a flight to apogee: the action, the reward and the endings."""
+
+import math
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perilune.core.compiling import compiled
+from perilune.core.random import Stream
+from perilune.core.records import Array
+from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
+from perilune.missions.rocket.actuators import Commands
+from perilune.missions.rocket.apogee.estimator import Sensors, update
+from perilune.missions.rocket.apogee.senses import sense
+from perilune.missions.rocket.dynamics import Event
+from perilune.missions.rocket.records import Estimate, Params, State
+from perilune.physics.scalars import clip
+from perilune.physics.vectors import norm, read
+
+
+class Outcome(IntEnum):
+    FLYING = 0
+    ON_TARGET = 1
+    TOO_HIGH = 2
+    TOO_LOW = 3
+    OUT_OF_TIME = 4
+
+
+class Reward(NamedTuple):
+    precision: float
+    travel: float
+    ending: float
+
+
+class Metrics(NamedTuple):
+    apogee_m: float
+    apogee_error_m: float
+    flight_time_s: float
+    drift_m: float
+    rail_exit_speed_m_s: float
+    peak_mach: float
+    peak_dynamic_pressure_pa: float
+
+
+class Brakes(NamedTuple):
+    brakes: float
+
+
+@compiled
+def command(told: Sensors, memory: Estimate, params: Params, action: Array) -> Brakes:
+    opening = action[0] if told.time_s >= params.braking.lockout_s - 1e-4 else 0.0
+    most = params.decision_s / max(params.braking.time_s, params.decision_s)
+    closed = params.decision_s / (params.decision_s + params.lag_s)
+    memory.brakes += clip((opening - memory.brakes) * closed, -most, most)
+    return Brakes(opening)
+
+
+@compiled
+def reset(state: State, params: Params, stream: Stream) -> None:
+    draws.draw(state, params, stream)
+    dynamics.stand_on_pad(state, params)
+    weight_m_s2 = params.mu_m3_s2 / params.radius_m**2 * math.cos(params.rail_tilt_rad)
+    state.felt_m_s = weight_m_s2 * params.decision_s
+    sensors.sample(state, params, stream)
+    update(sense(state, params), state.estimate, params)
+
+
+@compiled
+def _above_goal_m(state: State, params: Params) -> float:
+    return norm(read(state.position_m)) - params.radius_m - state.goal_altitude_m
+
+
+@compiled
+def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
+    before = state.estimate.brakes
+    opening = command(sense(state, params), state.estimate, params, action).brakes
+    actuators.ask(state, params, Commands(1.0, 0.0, 0.0, 0.0, 0.0, 0.0, opening))
+    state.felt_m_s = 0.0
+    event = dynamics.fly(state, params, params.decision_s)
+    draws.blow(state, params, stream)
+    sensors.sample(state, params, stream)
+    update(sense(state, params), state.estimate, params)
+
+    travel = -params.tune[2] * (state.estimate.brakes - before) ** 2
+    if event == Event.NONE and state.time_s < params.deadline_s - 1e-9:
+        return Reward(0.0, travel, 0.0), Outcome.FLYING
+    tolerances = _above_goal_m(state, params) / params.altitude_tolerance_m
+    tolerances *= params.goal_altitude_m / state.goal_altitude_m
+    outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
+    outcome = Outcome.ON_TARGET if abs(tolerances) <= 1 else outcome
+    outcome = Outcome.OUT_OF_TIME if event == Event.NONE else outcome
+    precision = -math.log1p((tolerances / params.tune[0]) ** 2)
+    return Reward(precision, travel, params.tune[1] * (outcome == Outcome.ON_TARGET)), outcome
+
+
+@compiled
+def measure(state: State, params: Params) -> Metrics:
+    place_m = sensors.over_ground(sensors.true_fix(state), state, params).position_m
+    return Metrics(
+        place_m.x,
+        abs(_above_goal_m(state, params)),
+        state.time_s,
+        math.hypot(place_m.y, place_m.z),
+        state.rail_exit_m_s,
+        state.peak_mach,
+        state.peak_dynamic_pa,
+    )
+
+
+def columns(states: Any, params: Params) -> dict[str, Array]:
+    told = Sensors(*np.transpose([sense(state, params) for state in states]))
+    extra = {
+        "brakes": states.brakes,
+        "barometer_m": told.barometer_m,
+        "accelerometer_m_s2": told.accelerometer_m_s2,
+        "filtered_altitude_m": states.estimate.altitude_m,
+        "filtered_vertical_speed_m_s": states.estimate.climb_m_s,
+    }
+    return site.columns(states, params) | {name: np.array(one) for name, one in extra.items()}

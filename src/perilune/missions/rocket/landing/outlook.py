@@ -1,0 +1,68 @@
+"""How much of a landing is left: the physics that the reward and the observation contain.
+
+To come to rest on the pad in a time T with the least squared thrust, the thrust changes linearly.
+That is the zero-effort-miss and zero-effort-velocity (ZEM/ZEV) law. The time to go is the T at
+which its root mean square is what the engine can spare, and the Δv to go is their product.
+"""
+
+import math
+from typing import NamedTuple
+
+from perilune.core.compiling import compiled
+from perilune.missions.rocket import vehicle
+from perilune.missions.rocket.records import Params
+from perilune.missions.rocket.sensors import Engine, Fix
+from perilune.physics.vectors import dot
+
+PLANNED = 0.8  # the share of the thrust beyond the weight that the plan uses
+LEAST_PLANNED = 1.05  # in weights, for a lander that is still too heavy to hover
+SOFTENING_DECISIONS = 6  # keeps a miss's cost finite as the time runs out
+PASSES = 5
+LEAST_M = 1e-3
+
+
+class Sensors(NamedTuple):
+    """All that the flight computer is told. The fix is relative to the pad."""
+
+    fix: Fix
+    engine: Engine
+
+
+@compiled
+def gravity_m_s2(fix: Fix, params: Params) -> float:
+    """Less the relief of flying round the planet."""
+    radius_m, speed = params.radius_m + fix.position_m.x, fix.velocity_m_s
+    return max(params.mu_m3_s2 / radius_m**2 - (speed.y**2 + speed.z**2) / radius_m, 0.0)
+
+
+@compiled
+def descent_s(altitude_m: float, climb_m_s: float, time_s: float) -> float:
+    """The law's path would dip into the ground, unless the descent is over by this time."""
+    reach_m = 3 * max(altitude_m, LEAST_M)
+    return time_s * reach_m / max(reach_m, -climb_m_s * time_s)
+
+
+@compiled
+def _squared_m2_s2(fix: Fix, params: Params, time_s: float) -> float:
+    """The time, times the integral of the law's squared acceleration."""
+    place, speed, soft_s = fix.position_m, fix.velocity_m_s, SOFTENING_DECISIONS * params.decision_s
+    miss = place + speed * (time_s / 2)
+    level = speed.y**2 + speed.z**2 + 12 * (miss.y**2 + miss.z**2) / (time_s + soft_s) ** 2
+    down_s = descent_s(place.x, speed.x, time_s)
+    upright = speed.x**2 + 12 * ((place.x + speed.x * down_s / 2) / (down_s + soft_s)) ** 2
+    return level + upright * (time_s + soft_s) / (down_s + soft_s)
+
+
+@compiled
+def look_ahead(told: Sensors, params: Params) -> tuple[float, float]:
+    """The time and the Δv to go."""
+    fix = told.fix
+    gravity, full = gravity_m_s2(fix, params), vehicle.full_thrust_m_s2(told.engine, params)
+    planned = max(gravity + PLANNED * (full - gravity), LEAST_PLANNED * gravity)
+    spare, sinking = planned**2 - gravity**2, -gravity * fix.velocity_m_s.x
+    time_s = math.sqrt(math.sqrt(12 * dot(fix.position_m, fix.position_m) / spare))
+    time_s += math.sqrt(dot(fix.velocity_m_s, fix.velocity_m_s) / spare) + params.decision_s / 10
+    for _ in range(PASSES):  # (planned T)² = (gravity T)² + 2 sinking T + squared, by damped steps
+        root = math.sqrt(sinking**2 + spare * _squared_m2_s2(fix, params, time_s))
+        time_s = math.sqrt(time_s * max((sinking + root) / spare, params.decision_s / 10))
+    return time_s, planned * time_s

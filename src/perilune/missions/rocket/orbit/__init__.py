@@ -1,0 +1,1 @@
+"""The goal `orbit`: steer and throttle from the pad to a cut-off."""

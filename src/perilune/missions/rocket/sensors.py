@@ -1,0 +1,157 @@
+"""What the rocket knows of its own state: the truth, with each sensor's bias and noise.
+
+Whatever is computed from a `Fix` or an `Engine` also runs on board; see `core.onboard`.
+"""
+
+import math
+from typing import NamedTuple
+
+from perilune.core.compiling import compiled
+from perilune.core.random import Stream, normal
+from perilune.core.records import Array
+from perilune.missions.rocket import vehicle
+from perilune.missions.rocket.records import (
+    ACCELERATION,
+    ATTITUDE,
+    POSITION,
+    SPIN,
+    VELOCITY,
+    Params,
+    State,
+)
+from perilune.physics import rigid_body
+from perilune.physics.rigid_body import Quaternion, to_body, to_world
+from perilune.physics.scalars import TINY, clip
+from perilune.physics.vectors import Vector, cross, norm, read, store, unit
+
+LIMIT = 20.0  # observations are clipped to this
+
+
+class Fix(NamedTuple):
+    """The navigation state, in world axes or, after `over_ground`, in those of the site."""
+
+    time_s: float
+    position_m: Vector
+    velocity_m_s: Vector
+    attitude: Quaternion
+    spin_rad_s: Vector  # in body axes
+    air_m_s: Vector  # the velocity through the air
+    dynamic_pa: float
+
+
+class Engine(NamedTuple):
+    """What the mass and the thrust follow from, named as in `State`."""
+
+    stage: int
+    propellant_kg: float
+    wait_s: float
+    thrust_factor: float
+    dry_mass_factor: float
+
+
+NOTES = {
+    "time_s": "since the start of the flight",
+    "attitude": "a unit quaternion that turns body axes (x is the nose) into those of position_m",
+    "spin_rad_s": "in body axes",
+    "air_m_s": "the velocity through the air, in the axes of position_m",
+    "dynamic_pa": "the dynamic pressure; 0 without air",
+    "stage": "the one that burns or waits to, from 0",
+    "propellant_kg": "left in this stage",
+    "wait_s": "until this stage ignites",
+    "thrust_factor": "the engine's thrust over its rated thrust; 1 if unknown",
+    "dry_mass_factor": "the dry mass over that in the vehicle file; 1 if unknown",
+    "throttle": "a share of full thrust",
+    "gimbal_y": "the sine of the thrust's deflection toward body y",
+    "gimbal_z": "the sine of the thrust's deflection toward body z",
+    "torque_x_n_m": "of the thrusters, about body x; likewise y and z",
+    "brakes": "the air brakes' opening, from 0 to 1",
+}
+
+
+@compiled
+def sample(state: State, params: Params, stream: Stream) -> None:
+    """Draw the errors that hold until the next decision."""
+    if not params.noisy:
+        return
+    errors = state.sensor_errors
+    for sensor in range(errors.shape[0]):
+        for axis in range(errors.shape[1]):
+            noise = params.spreads.noise[sensor, axis]
+            errors[sensor, axis] = state.sensor_biases[sensor, axis]
+            if noise > 0:
+                errors[sensor, axis] += noise * normal(stream)
+    up, ahead, side = vehicle.local_axes(read(state.position_m))
+    off_m, off_m_s = read(errors[POSITION]), read(errors[VELOCITY])
+    store(state.position_error_m, up * off_m.x + ahead * off_m.y + side * off_m.z)
+    store(state.velocity_error_m_s, up * off_m_s.x + ahead * off_m_s.y + side * off_m_s.z)
+
+
+@compiled
+def _fix(state: State, erring: float) -> Fix:
+    position_m = read(state.position_m) + read(state.position_error_m) * erring
+    velocity_m_s = read(state.velocity_m_s) + read(state.velocity_error_m_s) * erring
+    attitude = rigid_body.attitude_of(state.rotor)
+    turn = rigid_body.attitude_rate(attitude, read(state.sensor_errors[ATTITUDE]))
+    return Fix(
+        state.time_s,
+        position_m,
+        velocity_m_s,
+        rigid_body.moved(attitude, turn, erring),
+        read(state.rotor.spin_rad_s) + read(state.sensor_errors[SPIN]) * erring,
+        vehicle.air_velocity_m_s(state, position_m, velocity_m_s, unit(position_m)),
+        state.dynamic_pa,
+    )
+
+
+@compiled
+def true_fix(state: State) -> Fix:
+    return _fix(state, 0.0)
+
+
+@compiled
+def sensed_fix(state: State) -> Fix:
+    return _fix(state, 1.0)
+
+
+@compiled
+def sensed_engine(state: State, params: Params) -> Engine:
+    """The thrust is known from the accelerometer, so it shares that one's error."""
+    error_n = state.sensor_errors[ACCELERATION, 0] * vehicle.mass_kg(state, params)
+    factor = max(state.thrust_factor + error_n / params.stages[state.stage].thrust_n, 0.1)
+    return Engine(state.stage, state.propellant_kg, state.wait_s, factor, state.dry_mass_factor)
+
+
+@compiled
+def over_ground(fix: Fix, state: State, params: Params) -> Fix:
+    """Relative to the site, as the planet carries it on: up, downrange and crossrange.
+
+    The position is the altitude and the distance along the ground. The axes stay level.
+    """
+    planet = vehicle.planet_turn(read(state.planet_spin_rad_s), state.time_s)
+    radius_m = norm(fix.position_m)
+    up = to_body(planet, fix.position_m * (1 / radius_m))
+    level = rigid_body.composed(planet, rigid_body.normalised(rigid_body.facing(up)))
+    sine = math.sqrt(up.y * up.y + up.z * up.z) + TINY
+    per_sine_m = params.radius_m * math.atan2(sine, up.x) / sine
+    return Fix(
+        fix.time_s,
+        Vector(radius_m - params.radius_m, up.y * per_sine_m, up.z * per_sine_m),
+        to_body(level, fix.velocity_m_s - cross(read(state.planet_spin_rad_s), fix.position_m)),
+        rigid_body.composed(Quaternion(-level.w, level.v), fix.attitude),
+        fix.spin_rad_s,
+        to_body(level, fix.air_m_s),
+        fix.dynamic_pa,
+    )
+
+
+@compiled
+def nose_of(fix: Fix) -> Vector:
+    return to_world(fix.attitude, Vector(1.0, 0.0, 0.0))
+
+
+@compiled
+def put(observation: Array, at: int, values: tuple[float, ...], limit: float) -> int:
+    """Write these into the observation from this place on. Returns the next place."""
+    for index in range(len(values)):
+        observation[at + index] = clip(values[index], -limit, limit)
+    return at + len(values)
