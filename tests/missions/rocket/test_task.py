@@ -122,7 +122,7 @@ def test_a_users_vehicle_trains_with_no_tuning():
     ("vehicle", "message"),
     [
         ({"thrust_n": 7000}, "cannot lift off: its thrust is 6,860 N and its weight 7,829 N"),
-        ({"propellant_kg": 1500}, r"lacks the Δv: it has 1,464 m/s.*needs more than 1,7\d\d m/s"),
+        ({"propellant_kg": 1500}, r"lacks the Δv: it has 1,464 m/s.*needs about 1,7\d\d m/s"),
         ({"altitude_m": 20}, "goal.altitude_m = 20"),
         ({"altitude_m": "2e4\nspeed_m_s = 1.68"}, "a circle needs 1,670"),
         ({"altitude_m": "2e4\n[flight]\ndeadline_s = 100"}, r"the engines need about 4\d\d s"),

@@ -10,7 +10,7 @@ from perilune.missions.rocket.dynamics import tilted
 from perilune.missions.rocket.landing.outlook import Sensors
 from perilune.missions.rocket.records import Params, Turning
 from perilune.physics.rigid_body import to_body
-from perilune.physics.scalars import TINY
+from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import X_AXIS, cross, norm
 
 FULL_TILT_RAD = math.pi / 2  # what an action of 1 asks for
@@ -32,5 +32,5 @@ def command(told: Sensors, memory: Turning, params: Params, action: Array) -> Co
     turning = (axis * (turn_rad_s / (sine + TINY)) - fix.spin_rad_s) * (
         RATE_GAIN / params.response_s
     )
-    lowered = (action[len(action) - 1] - 1) / 2
+    lowered = (clip(params.tune[4] * action[len(action) - 1], -1.0, 1.0) - 1) / 2
     return controls.allocate(fix, told.engine, memory, params, turning, lowered)

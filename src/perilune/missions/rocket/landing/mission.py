@@ -22,6 +22,9 @@ RESPONSE_LAGS = 3.0  # the autopilot slows down by this many lags, to stay stabl
 NOTES = sensors.NOTES | {
     "position_m": "x is the altitude; y and z are downrange and crossrange of the pad",
     "velocity_m_s": "over the ground, in level axes: up, downrange and crossrange",
+    "action_downrange_tilt": "of the nose from the vertical, in units of 90 deg",
+    "action_crossrange_tilt": "of the nose from the vertical, in units of 90 deg",
+    "action_throttle": "-0.5 and below is the least thrust; 0.5 and above is full",
 }
 
 
@@ -29,7 +32,9 @@ def build(settings: MissionSettings) -> Mission:
     packed, start, goal = packing.pack(settings), settings.start, settings.goal
     assert start
     params = packed.view(np.recarray)[0]
-    params.tune = eval(os.environ.get("TUNE", "5,20,1,1,8,3,0.1,30"))
+    params.tune = eval(os.environ.get("TUNE", "2,10,3,1,2")) + eval(
+        os.environ.get("PTUNE", "1,8,3,0.1,30")
+    )
     params.start_m = start.altitude_m, start.downrange_m, start.crossrange_m
     params.start_m_s = (
         *(start.vertical_speed_m_s, start.downrange_speed_m_s, start.crossrange_speed_m_s),

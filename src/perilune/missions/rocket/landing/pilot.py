@@ -28,11 +28,11 @@ def zem_zev(observation: Array, params: Params, action: Array) -> None:
     side_m_s = observation[_SPEED + side] * (side > 0) * params.usual_m_s
     gravity -= (ahead_m_s**2 + side_m_s**2) / params.radius_m
 
-    level_s = max(params.tune[3] * time_s, params.tune[4] * params.response_s)
+    level_s = max(params.tune[5] * time_s, params.tune[6] * params.response_s)
     ahead, across = demand_m_s2(ahead_m, ahead_m_s, level_s), demand_m_s2(side_m, side_m_s, level_s)
     # It aims above the ground until it is over the pad and slow, and then sinks steadily.
-    astray_m = math.hypot(ahead_m, side_m) + math.hypot(ahead_m_s, side_m_s) * params.tune[5]
-    clear_m = min(params.tune[6] * max(astray_m - params.pad_radius_m / 2, 0.0), params.tune[7])
+    astray_m = math.hypot(ahead_m, side_m) + math.hypot(ahead_m_s, side_m_s) * params.tune[7]
+    clear_m = min(params.tune[8] * max(astray_m - params.pad_radius_m / 2, 0.0), params.tune[9])
     sink_m_s = params.touchdown_m_s / 2
     height_m = altitude_m - clear_m
     up = demand_m_s2(height_m, climb_m_s + sink_m_s / 2, level_s)
@@ -50,4 +50,4 @@ def zem_zev(observation: Array, params: Params, action: Array) -> None:
     action[0] = ahead * per_m_s2
     if not params.planar:
         action[1] = across * per_m_s2
-    action[-1] = min(2 * (thrust - least) / (full - least) - 1, 1.0)
+    action[-1] = min(2 * (thrust - least) / (full - least) - 1, 1.0) / params.tune[4]

@@ -133,7 +133,9 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     squares += (errors.tilt_rad / params.touchdown_tilt_rad) ** 2
     precision = -params.tune[0] * math.log1p(squares)
     ending = (
-        params.tune[1] if outcome == Outcome.LANDED else -params.tune[2] * state.outlook.to_go_m_s
+        params.tune[1]
+        if outcome == Outcome.LANDED
+        else -params.tune[2] * state.outlook.to_go_m_s - params.tune[3] * errors.speed_m_s
     )
     return Reward(progress, delta_v, precision, ending), outcome
 

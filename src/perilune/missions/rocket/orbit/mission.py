@@ -23,6 +23,10 @@ NOTES = sensors.NOTES | {
     "goal_altitude_m": "this flight's",
     "goal_speed_m_s": "horizontal; for a circle, sqrt(mu / radius)",
     "cut_off": "the orbital energy beyond the goal's, in J/kg",
+    "action_pitch": "the angular acceleration that raises the nose, as a share of the most",
+    "action_yaw": "likewise, swinging it toward world z",
+    "action_roll": "likewise, about the nose",
+    "action_throttle": "-1 is the least thrust; 0 and above is full",
 }
 
 
@@ -96,7 +100,7 @@ def _refuse_the_hopeless(params: Params) -> None:
     needs = f"more than {needs_m_s:,.0f} m/s"
     # An engine that cannot stop must also hold the vehicle up while it burns: that is an estimate.
     burning_m_s = math.hypot(state.outlook.ahead_m_s, state.outlook.climb_m_s)
-    if params.stages[params.stage_count - 1]["min_throttle"] > 0 and has_m_s >= needs_m_s:
+    if params.stages[params.stage_count - 1]["min_throttle"] > 0 and burning_m_s > needs_m_s:
         needs_m_s, needs = burning_m_s, f"about {burning_m_s:,.0f} m/s in one burn"
     if has_m_s < needs_m_s:
         raise InputError(

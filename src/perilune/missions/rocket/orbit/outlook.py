@@ -52,7 +52,7 @@ def burn_for(state: Engine, params: Params, delta_v_m_s: float) -> tuple[float, 
         full_kg = empty_kg + (state.propellant_kg if current else stage.propellant_kg)
         exhaust_m_s = stage.thrust_n / stage.flow_kg_s
         whole_s = full_kg / (stage.flow_kg_s * state.thrust_factor)
-        part_m_s = delta_v_m_s - gained_m_s
+        part_m_s = wanted_m_s = delta_v_m_s - gained_m_s
         if index + 1 < params.stage_count:
             part_m_s = min(part_m_s, vehicle.stage_delta_v_m_s(state, params, index))
         burn_s = -whole_s * math.expm1(-part_m_s / exhaust_m_s)
@@ -60,7 +60,7 @@ def burn_for(state: Engine, params: Params, delta_v_m_s: float) -> tuple[float, 
             gained_m_s * (wait_s + burn_s) + exhaust_m_s * burn_s - (whole_s - burn_s) * part_m_s
         )
         time_s, gained_m_s = time_s + wait_s + burn_s, gained_m_s + part_m_s
-        if gained_m_s >= delta_v_m_s - 1e-9:
+        if part_m_s >= wanted_m_s:
             break
     return time_s, distance_m
 
