@@ -51,6 +51,23 @@ def test_a_path_starts_from_its_file_and_a_change_from_the_current_folder(vehicl
     assert (vehicle.stages[0].motor.text, vehicle.drag.text) == ("team/booster\n", "here")
 
 
+@pytest.mark.parametrize("key", ["stages[2].motor", "stages.2.motor"])
+def test_one_stages_file_can_be_changed(vehicle_file, key):
+    Path("new.eng").write_text("new")
+    stages = load(vehicle_file, **{key: "new.eng"}).stages
+    assert [stage.motor.text for stage in stages] == ["team/booster\n", "new"]
+    with pytest.raises(InputError, match="a list of 2, counted from 1"):
+        load(vehicle_file, **{key.replace("2", "0"): "new.eng"})
+
+
+def test_a_path_from_windows_is_followed_or_its_escape_is_named(vehicle_file):
+    vehicle_file.write_text(r"stages = [{motor = 'booster\motor.eng'}]")
+    assert load(vehicle_file).stages[0].motor.text == "team/booster\n"
+    vehicle_file.write_text(r'stages = [{motor = "booster\thrust.csv"}]')
+    with pytest.raises(InputError, match="starts an escape"):
+        load(vehicle_file)
+
+
 def test_a_missing_file_is_named_with_its_key(vehicle_file):
     with pytest.raises(InputError, match=r"vehicle.toml: drag: none.csv: No such file"):
         load(vehicle_file, drag="none.csv")

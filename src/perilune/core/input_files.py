@@ -61,7 +61,11 @@ class FilePath:
             return named
         path = Path(os.path.expanduser(named))  # noqa: PTH111 (pathlib's raises on ~nobody)
         if isinstance(named, _Located):
-            path = named.folder / path
+            if re.search(r"[\0-\x1f]", named):  # as in "motors\thrust.csv"
+                raise InputError(
+                    f"{str(named)!r}: in TOML a \\ starts an escape. Write / in paths."
+                )
+            path = named.folder / str(path).replace("\\", "/")  # it may come from Windows
         return cls(path, read_bytes(path, MAX_INPUT_BYTES))
 
     def __fspath__(self) -> str:

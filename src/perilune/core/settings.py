@@ -1,5 +1,7 @@
 """Typed settings: tables of values, checked once, with messages that name the key."""
 
+import io
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,8 +40,8 @@ Checked = TypeVar("Checked", bound=Settings)
 
 def read_toml(path: Path) -> Tables:
     try:
-        tables = tomllib.loads(read_bytes(path, MAX_FILE_BYTES).decode("utf-8-sig"))
-        return located(tables, path.parent)
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_FILE_BYTES)), "utf-8-sig").read()
+        return located(tomllib.loads(text), path.parent)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -47,17 +49,34 @@ def read_toml(path: Path) -> Tables:
 
 
 def stack(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tables:
-    """`base` with `changes` laid over it. A change's key may be dotted, as `learner.width`."""
+    """`base` with `changes` laid over it.
+
+    A change's key may be dotted, as `learner.width`, and may pick from a list as messages do,
+    counting from 1: `vehicle.stages[1].motor`.
+    """
     result = dict(base)
     for key, value in changes.items():
-        head, dot, rest = key.partition(".")
+        head, dot, rest = re.sub(r"\[(\d+)\]", r".\1", key).partition(".")
         if dot:
             value = {rest: value}
         if isinstance(value, Mapping):
             below = result.get(head)
-            value = stack(below if isinstance(below, Mapping) else {}, value)
+            if isinstance(below, list):
+                value = _stack_list(head, below, value)
+            else:
+                value = stack(below if isinstance(below, Mapping) else {}, value)
         result[head] = value
     return result
+
+
+def _stack_list(name: str, base: list[Any], changes: Mapping[str, Any]) -> list[Any]:
+    changed = stack({str(place): item for place, item in enumerate(base, 1)}, changes)
+    if len(changed) > len(base):
+        raise InputError(
+            f"'{name}' is a list of {len(base)}, counted from 1. "
+            f"Give the whole list, or pick one as in {name}[1]."
+        )
+    return list(changed.values())
 
 
 def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within: str) -> Checked:

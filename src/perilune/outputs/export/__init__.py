@@ -26,7 +26,7 @@ def write_onnx(run: Run, path: Path) -> list[Path]:
     if path.exists() and path.suffix.lower() != ".onnx":
         raise InputError(f"{path} exists, and is no .onnx file. Choose another --out.")
     policy, mission = _exportable(run)
-    files.write(path, onnx_model(action_of(policy), Interface.of(run.config, policy, mission)))
+    files.write(path, onnx_model(action_of(policy), Interface.of(run, policy, mission)))
     return [path]
 
 
@@ -38,7 +38,7 @@ def write_c(run: Run, stem: Path) -> list[Path]:
     if mission and mission.onboard and isinstance(scenario, OwnScenario):
         (flight,) = record(scenario, policy.act, episodes=1, seed=0)
         computer = Computer(mission, mission.onboard, scenario.states(flight.snapshots))
-    interface = Interface.of(run.config, policy, mission)
+    interface = Interface.of(run, policy, mission)
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
     paths = [stem.with_name(stem.name + ending) for ending in texts]

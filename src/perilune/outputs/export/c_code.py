@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import itertools
-import textwrap
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -12,7 +12,8 @@ from perilune.core.records import Array
 from perilune.outputs.export.graph import BOOL, FLOAT, INT, Node, needed_for
 
 TYPES = {FLOAT: "float", INT: "long", BOOL: "int"}  # an int may have only 16 bits
-LONG_EXPRESSION = 56  # characters; a longer one gets a name
+LINE, LONG_EXPRESSION = 100, 56  # characters; a longer expression gets a name
+LARGEST = float(np.finfo(np.float32).max)
 SMALLEST = 1e-37  # stands for a guard against division by zero that float32 cannot hold
 
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "equal": "=="}
@@ -40,13 +41,15 @@ Index = tuple[str, ...]  # C expressions, one for each axis
 def literal(value: float, kind: str = FLOAT) -> str:
     if kind != FLOAT:
         return str(int(value))
-    with np.errstate(over="ignore"):
-        single = np.float32(value) or np.float32(np.sign(value) * SMALLEST)
-    return {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}.get(str(single), f"{single!s}f")
+    if not abs(value) <= LARGEST:
+        return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+    return f"{np.float32(value) or np.float32(np.sign(value) * SMALLEST)!s}f"
 
 
 def wrapped(items: Sequence[str], indent: str = "    ") -> str:
-    return textwrap.fill(", ".join(items), 100, initial_indent=indent, subsequent_indent=indent)
+    each = max((LINE - len(indent)) // (max(map(len, items)) + 2), 1)
+    lines = (indent + ", ".join(items[at : at + each]) for at in range(0, len(items), each))
+    return ",\n".join(lines)
 
 
 class Source:

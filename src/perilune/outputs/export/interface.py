@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from gymnasium import spaces
 
+from perilune.core.errors import InputError
 from perilune.core.simulator import Space
 
 if TYPE_CHECKING:
     from perilune.core.mission import Mission
-    from perilune.experiment.config import RunConfig
+    from perilune.experiment.run import Run
     from perilune.learners.policy import Policy
 
 
@@ -29,7 +30,7 @@ class Interface:
         return self.first_choice is not None
 
     @classmethod
-    def of(cls, config: RunConfig, policy: Policy, mission: Mission | None) -> Interface:
+    def of(cls, run: Run, policy: Policy, mission: Mission | None) -> Interface:
         space, names = policy.action_space, mission.action_names if mission else ()
         notes = mission.onboard.notes if mission and mission.onboard else {}
         names = tuple(
@@ -42,7 +43,7 @@ class Interface:
         else:
             first, actions = None, _elements(space, names, "action")
         return cls(
-            f"the {config.learner.name} policy of '{config.name}', seed {config.seed}",
+            _origin(run),
             mission.step_s if mission else None,
             _elements(
                 policy.observation_space, mission.observation_names if mission else (), "element"
@@ -50,6 +51,21 @@ class Interface:
             actions,
             first,
         )
+
+
+def _origin(run: Run) -> str:
+    """With the verdict, since a policy that fails exports as well as any."""
+    config = run.config
+    origin = f"The {config.learner.name} policy of '{config.name}', seed {config.seed}."
+    try:
+        verdict = run.verdict
+    except InputError:
+        return f"{origin} Its training was not finished."
+    if verdict.success_rate is None:
+        score = f"a mean return of {verdict.return_mean:.4g}"
+    else:
+        score = f"{verdict.success_rate:.1%} success"
+    return f"{origin} It had {score} in {verdict.episodes:,} simulated episodes."
 
 
 def _elements(space: Space, names: tuple[str, ...], noun: str) -> list[str]:
