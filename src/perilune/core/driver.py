@@ -56,7 +56,7 @@ class Driver:
         self._actions = np.zeros((slots, self._action_bounds.shape[1]))
         width = mission.observation_space.shape[0] + mission.critic_only
         self._step = Step.zeros(slots, width)
-        self._threads = threads
+        self._threads = 1 if mission.may_raise else threads
         self._crew = self._hire()
 
     def _hire(self) -> Crew:

@@ -78,6 +78,7 @@ class Mission:
 
     onboard: Onboard | None = None  # what a flight computer works out besides the policy
 
+    may_raise: bool = False  # then it runs on one thread, since a helper cannot pass an error on
     critic_only: int = 0
     step_by_step: "Callable[[Array], tuple[Mission, Array]] | None" = None
     """For a smooth film: from a flight's actions, the same mission with short decisions, and the

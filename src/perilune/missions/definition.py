@@ -13,8 +13,9 @@ import pydantic
 from gymnasium import spaces
 from numba import literal_unroll
 from numba.core.errors import NumbaError
+from numba.extending import register_jitable
 
-from perilune.core.compiling import compiled
+from perilune.core.compiling import OPTIONS, compiled
 from perilune.core.driver import Driver
 from perilune.core.errors import InputError
 from perilune.core.mission import Mission, Rules
@@ -85,7 +86,7 @@ class Definition:
 
     @functools.cached_property
     def _rules(self) -> Rules:
-        reset, own_step = compiled(self.reset), compiled(self.step)
+        reset, own_step = _checked(self.reset), _checked(self.step)
         numbers, observed = self._numbers, tuple(self.observed) or self._numbers
 
         @compiled
@@ -138,11 +139,14 @@ class Definition:
             observation_names=observed,
             drawn=self._drawn,
             charted_columns=observed[:4],
+            may_raise=True,
         )
         try:
             Driver(mission, 1).reset(0)
         except NumbaError as error:
             raise InputError(f"its code cannot be compiled. {_cause(error)}") from None
+        except KeyError as error:  # how Numba reports it
+            raise InputError(f"its code uses {error}, which is no field of its record.") from None
         return mission
 
     def _columns(self, states: Any, params: Any) -> dict[str, Array]:
@@ -151,6 +155,11 @@ class Definition:
 
     def _drawn(self, states: Any, params: Any) -> dict[str, Array]:
         return {f"start_{name}": states[name].astype(float) for name in self._numbers}
+
+
+def _checked(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `compiled`, but an index out of bounds is an error."""
+    return register_jitable(boundscheck=True, **OPTIONS)(function)
 
 
 def _reader(names: tuple[str, ...]) -> Callable[[Any, Array], None]:
