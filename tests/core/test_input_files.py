@@ -4,10 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
+import perilune
 from perilune.core.errors import InputError
 from perilune.core.settings import FilePath, Settings, check, read_toml, stack
 from perilune.experiment.config import RunConfig
 from perilune.experiment.run import Run
+from perilune.missions import catalogue
 
 
 class Stage(Settings):
@@ -81,6 +83,17 @@ def test_a_moved_run_keeps_two_files_of_one_name_when_the_originals_are_gone(veh
     assert again == vehicle
     assert again.model_dump(mode="json") == vehicle.model_dump(mode="json")
     assert [stage.motor.text for stage in again.stages] == ["team/booster\n", "team/sustainer\n"]
+
+
+def test_a_rocket_resumes_and_trains_again_from_its_moved_folder_alone():
+    motor = shutil.copy(catalogue.presets()["air-brakes"].with_suffix(".eng"), "mine.eng")
+    options = {"steps": 1, "pictures": False}
+    first = perilune.train("air-brakes", settings={"vehicle.stages.1.motor": motor}, **options)
+    verdict, moved = first.verdict, first.path.rename("moved")
+    Path(motor).unlink()
+    assert perilune.resume(moved, pictures=False).verdict == verdict
+    again = perilune.train(moved / "config.toml", out=moved, overwrite=True, **options)
+    assert again.verdict == verdict and len(copies(moved)) == 1
 
 
 def test_overwriting_keeps_the_copies_in_use_and_the_users_own_files(vehicle_file):

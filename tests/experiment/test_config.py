@@ -3,14 +3,15 @@ from pathlib import Path
 import pytest
 
 from perilune.core.errors import InputError
-from perilune.experiment.config import check_config, configure
+from perilune.experiment.config import configure
 from perilune.missions import catalogue
 
 
 @pytest.mark.parametrize("preset", catalogue.presets())
 def test_a_resolved_config_reads_back_the_same(preset):
     config = configure(preset, {})
-    assert check_config(config.tables(), "saved") == config
+    config.write(Path("saved/config.toml"))
+    assert configure("saved/config.toml", {}) == config
 
 
 def test_settings_stack_from_defaults_to_file_to_changes():
