@@ -19,6 +19,7 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from perilune.core.cores import CORES_VARIABLE
 from perilune.core.errors import PeriluneError
+from perilune.core.memory import keep_freed_memory
 from perilune.core.notices import log
 from perilune.experiment.runtime import tune_jax
 
@@ -125,6 +126,7 @@ def perform(work: bytes, folder: Path, send: Callable[[Message], None]) -> None:
     gc.set_threshold(1_000_000)  # as the command line does
     log.handlers, log.propagate = [_Forwarder(send)], False
     log.setLevel(logging.INFO)
+    keep_freed_memory()
     tune_jax()
     try:
         send(("result", pickle.loads(work)(folder, lambda share: send(("share", share)))))
