@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import shutil
 import socket
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from hazards import MISSION, quick
 from ray_cluster import ENVIRONMENT, ray_cluster
 
 import perilune
+from perilune.missions.catalogue import presets
 
 PATHS = os.pathsep.join([str(Path(hazards.__file__).parent), *filter(None, sys.path)])
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray joins nodes on Linux only")
@@ -82,15 +84,26 @@ print(perilune.evaluate("{lander_run.path}", ray=RAY, **{options}).to_json())
     assert printed == perilune.evaluate(lander_run, **options).to_json()
 
 
+def test_a_vehicles_files_travel_with_it(client):
+    for file in presets()["air-brakes"].parent.glob("air-brakes.*"):
+        shutil.copy(file, ".")  # the nodes work in other folders, so they cannot find these
+    options = {"pilot": "predictor", "episodes": 20}
+    local = perilune.evaluate("air-brakes", **options)
+    printed = client(f"print(perilune.evaluate('air-brakes.toml', ray=RAY, **{options}).to_json())")
+    assert printed == local.to_json()
+
+
 def test_a_sweep_that_loses_a_node_equals_the_local_one(client, cluster):
     options = {"seeds": 3, "steps": 400_000, "pictures": False}
     warned = client(f"""
 import logging, pathlib, ray_cluster, sys
 logging.getLogger("perilune").addHandler(logging.StreamHandler(sys.stdout))
 victims = [{cluster.nodes[1].pid}]
+locks = lambda: set(pathlib.Path("{cluster.homes[1]}").glob("perilune-job-*/.lock"))
+stale = locks()  # of the worker that an earlier test killed
 
 def kill_in_mid_run(_):
-    if victims and any(pathlib.Path("{cluster.homes[1]}").glob("perilune-job-*/.lock")):
+    if victims and locks() - stale:
         ray_cluster.kill(victims.pop())
 
 perilune.sweep("lander", ray=RAY, out="ray", progress=kill_in_mid_run, **{options})
