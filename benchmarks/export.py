@@ -14,7 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from exported import CORTEX_M4, CROSS_COMPILER, Compiled, Onnx, build_for_cortex_m4, fly_on_board
 from exported import run as run_program
 
-EPISODES, ON_BOARD_EPISODES = 100, 20
+EPISODES, LONG_EPISODES, ON_BOARD_EPISODES = 100, 5, 20
 # Each with its preset's budget, but for herding, where a short run serves as well.
 MISSIONS = {
     "lander": (),
@@ -38,7 +38,8 @@ def compare(run, act):
         gaps.append(np.abs(actions - wanted).reshape(len(wanted), -1).max(axis=1))
         return actions
 
-    fly(run.config.scenario.simulator(EPISODES, resets=False), beside, EPISODES, FRESH_SEED)
+    episodes = LONG_EPISODES if run.config.name == "herding" else EPISODES
+    fly(run.config.scenario.simulator(episodes, resets=False), beside, episodes, FRESH_SEED)
     gaps = np.concatenate(gaps)
     if gaps.dtype.kind == "i":
         return f"{np.count_nonzero(gaps)} of {len(gaps):,} choices"
@@ -67,7 +68,7 @@ def exports():
             loaded = perilune.evaluate(run, episodes=ON_BOARD_EPISODES, seed=FRESH_SEED)
             rates = (f"{flown.success_rate:.0%}" for flown in (verdict, loaded))
             on_board.append([f"`{name}`", *rates, f"{worst:.1e}", program.call("self_test")])
-    print(f"Training seed 0; {EPISODES} episodes. A rocket's size includes its on-board code.\n")
+    print("Training seed 0. A rocket's size includes its on-board code.\n")
     table(["Policy", "C differs by", "ONNX differs by", "Cortex-M4, kB", "With libm, kB"], policies)
     print(f"From the sensors alone, in single precision; {ON_BOARD_EPISODES} episodes.\n")
     header = ["Policy", "C succeeds", "Python succeeds", "Actions differ by", "Test vectors wrong"]

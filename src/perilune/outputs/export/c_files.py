@@ -15,9 +15,7 @@ from perilune.outputs.export.interface import Interface
 from perilune.outputs.export.onboard import Computer, Fields, Vector, key_in
 
 SIGNATURE = "/* Written by perilune"  # how each file starts
-# What the test vectors allow. A policy magnifies the rounding of its inputs.
-ACTION_TOLERANCE = 1e-3
-SHARE_TOLERANCE = 1e-4  # of the largest size that any other value has in the flight
+SHARE_TOLERANCE = 1e-4  # of a value's largest size in the flight; actions have their own
 
 
 def c_files(
@@ -53,7 +51,6 @@ def c_files(
         ]
         context |= {"onboard": onboard, "observe": observe, "command": command}
         context |= {"triggers": triggers, "vectors": vectors, "tolerances": _tolerances(vectors)}
-        context |= {"action_tolerance": ACTION_TOLERANCE}
     context |= {"stem": stem, "p": prefix, "P": prefix.upper(), "source": source}
     context |= {"interface": interface, "version": importlib.metadata.version("perilune")}
     templates = _templates()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from perilune.core.onboard import Onboard
+from perilune.core.records import Array
 from perilune.learners.policy import Policy
 from perilune.outputs.export.graph import FLOAT, Node, kind_of
 from perilune.outputs.export.tracing import Place, Tracer
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from perilune.core.mission import Mission
 
 VECTORS = 48  # decisions of the flight, evenly spaced
+LEAST_TOLERANCE = 1e-4  # of an action
+ROUNDING = 2.0**-23  # float32's last place, as a share
+ROUNDINGS = 4  # a test vector allows for so many in each of its inputs
 
 Fields = dict[str, Any]  # numbers, by the names that they have in a C struct
 Outputs = dict[str, Node]  # by the variables that they go to
@@ -28,6 +33,7 @@ class Vector(NamedTuple):
     sensors: Fields
     memory: Fields
     action: list[float]
+    tolerance: float  # of the action
     commands: Fields
     next_memory: Fields
     triggers: Fields
@@ -69,6 +75,20 @@ def _cells(value: Any, name: str) -> list[str]:
     return [cell for path, part in parts for cell in _cells(part, path)]
 
 
+def _nudged(sensors: Any, memory: Any) -> Iterator[tuple[Any, Any]]:
+    """Copies of the inputs, each with one of them changed by a rounding."""
+    readings = fields(sensors)
+    for name, value in readings.items():
+        if isinstance(value, float):
+            changed = readings | {name: value * (1 + ROUNDING)}
+            yield _rebuilt(sensors, iter(changed.values())), copy.deepcopy(memory)
+    for name in () if memory is None else memory.dtype.names:
+        if memory.dtype[name].base.kind == FLOAT:
+            other = copy.deepcopy(memory)
+            other[name] *= 1 + ROUNDING
+            yield sensors, other
+
+
 @dataclass(frozen=True)
 class Computer:
     """The flight computer of one mission. `states` are those of a flight, the final one too."""
@@ -98,23 +118,34 @@ class Computer:
 
     def vectors(self, policy: Policy) -> list[Vector]:
         onboard, params, memory = self.onboard, self.mission.values, self._zero_memory()
+        chosen = np.linspace(0, len(self.states) - 1, VECTORS).round()
         vectors = []
-        for state in self.states:
-            sensors = self.sensors(state)
-            before, observation = fields(memory), self._zero_observation()
-            if onboard.update:
-                onboard.update(sensors, memory, params)
-            onboard.observe(sensors, memory, params, observation)
-            action = policy(observation[: self.mission.observation_space.shape[0]])
-            action = np.ravel(action).astype(float)
+        for moment, state in enumerate(self.states):
+            sensors, before = self.sensors(state), copy.deepcopy(memory)
+            action = self._act(policy, sensors, memory)
             given = onboard.command and onboard.command(sensors, memory, params, action)
-            commands = {name: float(value) for name, value in fields(given).items()}
-            margins = {name: test(sensors, params) for name, test in onboard.triggers.items()}
-            vectors.append(
-                Vector(fields(sensors), before, list(action), commands, fields(memory), margins)
-            )
-        chosen = np.unique(np.linspace(0, len(vectors) - 1, VECTORS).round().astype(int))
-        return [vectors[moment] for moment in chosen]
+            if moment in chosen:
+                nudged = (self._act(policy, *inputs) for inputs in _nudged(sensors, before))
+                spread = np.sum([np.abs(other - action) for other in nudged], axis=0).max()
+                vector = Vector(
+                    fields(sensors),
+                    fields(before),
+                    list(action),
+                    LEAST_TOLERANCE + ROUNDINGS * spread,
+                    {name: float(value) for name, value in fields(given).items()},
+                    fields(memory),
+                    {name: test(sensors, params) for name, test in onboard.triggers.items()},
+                )
+                vectors.append(vector)
+        return vectors
+
+    def _act(self, policy: Policy, sensors: Any, memory: Any) -> Array:
+        observation, params = self._zero_observation(), self.mission.values
+        if self.onboard.update:
+            self.onboard.update(sensors, memory, params)
+        self.onboard.observe(sensors, memory, params, observation)
+        action = policy(observation[: self.mission.observation_space.shape[0]])
+        return np.ravel(action).astype(float)
 
     def observe(self) -> Outputs:
         onboard, like = self.onboard, self._zero_observation()
