@@ -140,6 +140,7 @@ def test_a_long_log_may_lack_some_readings():
         ("a.csv", "O" + PLAIN[1:], "line 1: 'O,0' is neither two numbers"),
         ("a.csv", PLAIN + "2", "line 6: expected 2 columns"),
         ("a.csv", "0,0\n1,-5\n", "never above zero"),
+        pytest.param("a.csv", "0,0\n" * 2_000_001, "at most 2,000,000 lines", id="too long"),
         ("a.csv", "0,5\n", "two or more times"),
         ("a.csv", PLAIN.encode("utf-16"), "save it as CSV UTF-8"),
     ],

@@ -14,7 +14,7 @@ from perilune.physics.numerals import NumeralError, is_number, read_columns
 
 COMMENT = re.compile(r'[ "]*(?://|%|#(?!N/A|[A-Z/0]+[!?]|#{3}))')  # not a spreadsheet's #DIV/0!
 HEAD_LINES = 500  # the header, or else the first numbers, must come within so many lines
-MAX_LINE = 10_000  # characters
+MAX_LINES, MAX_LINE = 2_000_000, 10_000  # in a file, and characters in one
 _SEPARATORS = ("\t", ";", "|", " ", ",")  # in a tie the first wins, as a comma may be decimal
 DENSE_ROWS = 50  # in a log this long, a row that lacks a reading is passed over
 _STARTS_AS_NUMBER = re.compile(r"[-+.,]*\d")
@@ -34,7 +34,10 @@ def fault(file: FilePath, line: int, reason: object) -> InputError:
 
 def numbered_lines(file: FilePath) -> list[tuple[int, str]]:
     """Those that are not blank."""
-    lines = [row for row in enumerate(re.split(r"\r\n?|\n", file.text), 1) if row[1].strip()]
+    text = file.text
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(f"{file}: such a file may hold at most {MAX_LINES:,} lines.")
+    lines = [row for row in enumerate(re.split(r"\r\n?|\n", text), 1) if row[1].strip()]
     for number, line in lines:
         if len(line) > MAX_LINE:
             raise fault(file, number, f"a line may hold at most {MAX_LINE:,} characters.")

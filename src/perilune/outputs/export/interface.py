@@ -73,7 +73,7 @@ def _elements(space: Space, names: tuple[str, ...], noun: str) -> list[str]:
         return [f"a whole number from {space.start} to {space.start + space.n - 1}"]
     names = names or tuple(f"{noun} {list(place)}" for place in np.ndindex(space.shape))
     return [
-        f"{name}, from {low:g} to {high:g}" if max(abs(low), abs(high)) < 1e38 else name
+        f"{name}; in [{low:g},{high:g}]" if max(abs(low), abs(high)) < 1e38 else name
         for name, low, high in zip(
             names, space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True
         )
