@@ -8,8 +8,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gymnasium import spaces
-
 from perilune.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +21,23 @@ Progress = Callable[[dict[str, Any]], None]
 
 def as_path(given: PathLike) -> Path:
     return Path(given).expanduser()
+
+
+def training_changes(
+    settings: Mapping[str, Any] | None,
+    learner: str | None,
+    seed: int | None,
+    steps: int | None,
+    episodes: int | None,
+) -> dict[str, Any]:
+    """`settings`, with the options of `train` that are given laid over them."""
+    given = {
+        "learner.name": learner,
+        "seed": seed,
+        "learner.steps": steps,
+        "learner.episodes": episodes,
+    }
+    return {**(settings or {}), **{key: value for key, value in given.items() if value is not None}}
 
 
 def scenario_of(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
@@ -52,10 +67,9 @@ def flier_of(
         scenario = scenario_of(named, {**changes, **extra})
     if run is None:
         return scenario, scenario.pilot(pilot or "")
-    policy = run.policy
     with contextlib.closing(scenario.simulator(1, resets=False)) as simulator:
-        needed = spaces.flatdim(simulator.observation_space), simulator.action_space
-    if (spaces.flatdim(policy.observation_space), policy.action_space) != needed:
+        policy = run.policy.for_spaces(simulator.observation_space, simulator.action_space)
+    if policy is None:
         raise InputError(
             f"The policy in {run.path} has other observations or actions than these settings give."
         )

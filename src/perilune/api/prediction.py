@@ -1,9 +1,60 @@
-"""Not built yet."""
+"""A run's world model: loaded, or tried on episodes that it never trained on."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING
+
+from perilune.api.arguments import PathLike, as_path
+from perilune.api.training import load_policy
+from perilune.core.errors import InputError
+
+if TYPE_CHECKING:
+    from perilune.worldmodel.model import WorldModel
+    from perilune.worldmodel.scoring import Scores
+
+MAX_EPISODES = 20_000  # whose frames take about 1 GB
 
 
-def load_model() -> None:
-    raise NotImplementedError
+def load_model(run: PathLike) -> WorldModel:
+    """The world model of a run, or of a `policy.safetensors`. It needs only NumPy."""
+    from perilune.worldmodel.policy import FramePolicy
+
+    policy = load_policy(run)
+    if not isinstance(policy, FramePolicy):
+        raise InputError(f"{run} has no world model. For one, run: perilune train lander-frames")
+    if not policy.model.can_predict:
+        raise InputError(f"{run}: its model is not fitted yet. Go on with: perilune resume RUN")
+    return policy.model
 
 
-def predict() -> None:
-    raise NotImplementedError
+def predict(
+    run: PathLike, *, out: PathLike | None = None, episodes: int | None = None, seed: int = 0
+) -> Scores:
+    """Score a run's world model on episodes of random actions. Episode k has `seed + k`.
+
+    `out` names a PNG for a sheet of pictures. A film goes beside it, with the suffix `.gif`.
+    """
+    from perilune.experiment.evaluation import check_episodes
+    from perilune.experiment.run import Run
+    from perilune.experiment.runtime import one_blas_thread
+    from perilune.missions.camera import camera_of
+    from perilune.worldmodel.scoring import Trial, random_episodes
+
+    if out is not None and as_path(out).suffix.lower() != ".png":
+        raise InputError(f"{out}: the name of the sheet of pictures must end in .png.")
+    scenario, model = Run(run).config.scenario, load_model(run)
+    episodes = scenario.verdict_episodes // 2 if episodes is None else episodes
+    check_episodes(episodes, seed)
+    if episodes > MAX_EPISODES:
+        raise InputError(f"{episodes:,} episodes were asked for; the limit is {MAX_EPISODES:,}.")
+    camera = camera_of(scenario.settings)
+    simulator = scenario.simulator(min(episodes, 50), resets=False)
+    with contextlib.closing(simulator), one_blas_thread():
+        seen = random_episodes(simulator, episodes, seed, model.action_repeat)
+        trial = Trial(model, seen, camera.tint if camera else None, seed)
+        if out is not None:
+            from perilune.outputs.predictions import write_predictions
+
+            write_predictions(as_path(out), trial)
+        return trial.scores()

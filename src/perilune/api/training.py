@@ -6,12 +6,13 @@ import contextlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from perilune.api.arguments import PathLike, Progress, as_path
+from perilune.api.arguments import PathLike, Progress, as_path, training_changes
 
 if TYPE_CHECKING:
     from perilune.experiment.run import Run
     from perilune.experiment.training import Trainer
     from perilune.learners.policy import Policy
+    from perilune.missions.scenario import Scenario
 
 
 def train(
@@ -36,17 +37,7 @@ def train(
     from perilune.experiment.run import Run
     from perilune.experiment.training import Trainer
 
-    given = {
-        "learner.name": learner,
-        "seed": seed,
-        "learner.steps": steps,
-        "learner.episodes": episodes,
-    }
-    changes = {
-        **(settings or {}),
-        **{key: value for key, value in given.items() if value is not None},
-    }
-    config = configure(mission, changes)
+    config = configure(mission, training_changes(settings, learner, seed, steps, episodes))
     with contextlib.ExitStack() as closing:
         trainer = Trainer(config, closing)  # first, so that a refusal leaves no folder behind
         return _finish(Run.create(config, out, overwrite), trainer, pictures, progress)
@@ -63,24 +54,38 @@ def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = 
 
 
 def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | None) -> Run:
-    from perilune.experiment.evaluation import fly
+    from perilune.experiment.learners import trains_policy
     from perilune.experiment.training import Interrupted
 
     with run.locked():
         try:
             trainer.train(run, progress)
-            scenario = trainer.config.scenario
-            episodes = scenario.verdict_episodes
-            with contextlib.closing(scenario.simulator(episodes, resets=False)) as simulator:
-                flown = fly(simulator, run.policy.act, episodes, 0)
-            run.save_verdict(flown.verdict)
-            if pictures:
-                from perilune.outputs.gallery import write_pictures
-
-                write_pictures(run, flown)
+            judge = _judge_policy if trains_policy(trainer.settings) else _judge_model
+            judge(run, trainer.config.scenario, pictures)
         except KeyboardInterrupt:
             raise Interrupted(run, trainer.is_saved) from None
     return run
+
+
+def _judge_policy(run: Run, scenario: Scenario, pictures: bool) -> None:
+    from perilune.experiment.monte_carlo import fly_sample
+
+    sample = fly_sample(scenario, run.policy.act, scenario.verdict_episodes, 0)
+    run.save_verdict(sample.verdict)
+    if pictures:
+        from perilune.outputs.gallery import write_pictures
+
+        write_pictures(run, sample.flown)
+
+
+def _judge_model(run: Run, scenario: Scenario, pictures: bool) -> None:
+    from perilune.api.prediction import predict
+    from perilune.core import files
+    from perilune.experiment.run import PREDICTION, PREDICTION_SHEET
+
+    episodes = scenario.verdict_episodes // 5
+    scores = predict(run, out=run.path / PREDICTION_SHEET if pictures else None, episodes=episodes)
+    files.write(run.path / PREDICTION, f"{scores.to_json()}\n".encode())
 
 
 def load_policy(run: PathLike) -> Policy:

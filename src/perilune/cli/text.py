@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING
 
+from perilune.cli.prediction_text import model_rows
 from perilune.missions import catalogue as missions
 from perilune.outputs import wording
 
@@ -112,7 +113,10 @@ def _causes(verdict: Verdict) -> str:
 
 
 def finished(run: Run) -> str:
-    config, rows = run.config, _verdict_rows(run.verdict)
+    from perilune.experiment.learners import trains_policy
+
+    config = run.config
+    rows = _verdict_rows(run.verdict) if trains_policy(config.learner) else model_rows(run)
     if metrics := run.metrics:
         spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"
         rows.insert(

@@ -13,10 +13,9 @@ from perilune.core import files
 from perilune.core.errors import InputError, suggest
 from perilune.core.settings import FilePath, Settings, Tables, check, stack
 from perilune.core.simulator import MAX_SEED
-from perilune.experiment.learners import LEARNERS
+from perilune.experiment.learners import LEARNERS, with_camera_if_needed
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
-from perilune.missions.gym_scenario import GymScenario
 from perilune.missions.loading import RUN_KEYS, check_scenario, read_mission
 from perilune.missions.scenario import Scenario
 
@@ -108,15 +107,15 @@ def check_format(version: object, source: object) -> None:
 
 def check_config(tables: Tables, source: str) -> RunConfig:
     check_format(tables.get("format"), source)
-    scenario = check_scenario(tables, source)
+    scenario = check_scenario(with_camera_if_needed(tables), source)
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
 
     name = str(header.learner.get("name", learners.DEFAULT_LEARNER))
     if name not in LEARNERS:
         raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, LEARNERS)}")
     entry = LEARNERS[name]
-    defaults = entry.outside_defaults if isinstance(scenario, GymScenario) else entry.defaults
-    defaults = defaults | getattr(scenario.settings, "learner_defaults", lambda _: {})(name)
+    defaults = entry.outside_defaults if scenario.is_outside else entry.defaults
+    defaults = defaults | scenario.learner_defaults(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)
     learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

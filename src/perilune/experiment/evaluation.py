@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -16,6 +16,16 @@ MAX_EPISODES = 10_000_000
 
 Act = Callable[[Array], Array]  # flat observations, a row each, to actions
 Watch = Callable[[Array, Array], None]  # before each step: the slots in flight, and all actions
+
+
+@runtime_checkable
+class Remembering(Protocol):
+    """A policy with memory. It is handed to `fly` like any other, as its method `act`."""
+
+    def reset(self) -> None: ...
+
+    def keep(self, mask: Array) -> None:
+        """From now on it is shown only these of its rows."""
 
 
 class Flown(NamedTuple):
@@ -66,13 +76,22 @@ def fly_batch(
     seen = observations.shape[1] - simulator.critic_only
     actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
     flying = np.arange(episodes)
+    owner = getattr(act, "__self__", None)
+    memory = owner if isinstance(owner, Remembering) else None
+    if memory:
+        memory.reset()
     while len(flying):
         actions[flying] = act(observations[flying, :seen])
         if watch:
             watch(flying, actions)
         step = simulator.step(actions)
         observations = step.observation
-        flying = flying[~(step.terminated | step.truncated)[flying]]
+        still = ~(step.terminated | step.truncated)[flying]
+        flying = flying[still]
+        if memory:
+            memory.keep(still)
+    if memory:
+        memory.reset()
     tallies = simulator.take_tallies()[:episodes]
     if len(broken := np.flatnonzero(~np.isfinite(tallies).all(axis=1))):
         raise DivergedError(

@@ -19,7 +19,7 @@ from perilune.experiment.config import RunConfig, check_config
 from perilune.experiment.evaluation import fly
 from perilune.experiment.learners import learner_class, policy_from_arrays
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run
-from perilune.experiment.runtime import apply_jax_settings, one_blas_thread
+from perilune.experiment.runtime import apply_jax_settings, on_device, one_blas_thread
 from perilune.learners.policy import Policy, under
 
 CHECKPOINT_EVERY_S = 2.0
@@ -64,10 +64,13 @@ class Trainer:
             closing.callback(made.close)
             return made
 
-        self.simulator = simulator(self.settings.slots, resets=True)
-        self.validator = simulator(self.settings.validation_episodes, resets=False)
         learner = learner_class(self.settings.name)
+        resets = not getattr(learner, "whole_episodes", False)
+        self.simulator = simulator(self.settings.slots, resets)
+        if self.settings.validations:
+            self.validator = simulator(self.settings.validation_episodes, resets=False)
         apply_jax_settings()
+        closing.enter_context(on_device(self.settings.device, self.settings.gains_from_gpu))
         self.learner = learner(self.settings, self.simulator, config.seed)
         self.simulator.reset(hash_seed(config.seed, _TRAINING))
         self.state = self.learner.start()
@@ -78,6 +81,8 @@ class Trainer:
 
     @property
     def progress(self) -> float:
+        if hasattr(self.learner, "progress"):  # its work is not in step with its budget
+            return self.learner.progress(self.state)
         if self.settings.steps:
             return min(self.position.steps / self.settings.steps, 1.0)
         return min(self.position.episodes / (self.settings.episodes or 1), 1.0)

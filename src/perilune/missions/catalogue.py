@@ -4,6 +4,7 @@ import functools
 import importlib
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 import gymnasium
 
@@ -27,6 +28,10 @@ def missions() -> list[str]:
 
 def module(mission: str, name: str = "") -> ModuleType:
     """A mission's package, or one module of it."""
+    if ":" in mission:  # a user's own
+        from perilune.missions.definition import find
+
+        return cast(ModuleType, find(mission))
     return importlib.import_module(f"{__package__}.{mission}.{name}".rstrip("."))
 
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -16,6 +17,8 @@ from perilune.core.records import Array
 from perilune.core.settings import stack
 from perilune.core.simulator import MAX_SEED
 from perilune.missions import catalogue
+from perilune.missions.camera import FrameSimulator
+from perilune.missions.filmed_scenario import FilmedScenario
 from perilune.missions.loading import check_scenario, read_mission
 from perilune.missions.scenario import OwnScenario
 
@@ -27,9 +30,7 @@ ON_ENDING = {
 Info = dict[str, Any]
 
 
-def _build(
-    preset: str, named: str | None, options: dict[str, Any], time_limit_steps: int | None
-) -> Mission:
+def _scenario(preset: str, named: str | None, options: dict[str, Any]) -> OwnScenario:
     """An option is a table of settings, or a keyword of the environment that we mirror."""
     named, kind = named or preset, catalogue.mission_of(preset)
     tables = read_mission(named)[1]
@@ -42,8 +43,29 @@ def _build(
         if option.partition(".")[0] not in known:
             raise InputError(f"{named}: unknown option '{option}'. {suggest(option, known)}")
     changes = {aliases.get(option, option): value for option, value in options.items()}
-    mission = cast(OwnScenario, check_scenario(stack(tables, changes), named)).mission
-    return dataclasses.replace(mission, time_limit_steps=time_limit_steps)
+    return cast(OwnScenario, check_scenario(stack(tables, changes), named))
+
+
+def _simulators(
+    scenario: OwnScenario,
+    slots: int,
+    mode: AutoresetMode,
+    time_limit_steps: int | None = None,
+    threads: int | None = None,
+) -> tuple[Driver, Driver | FrameSimulator]:
+    """The driver, and what to step: the driver again, or a camera on it."""
+    mission = dataclasses.replace(scenario.mission, time_limit_steps=time_limit_steps)
+    if not isinstance(scenario, FilmedScenario):
+        driver = Driver(mission, slots, ON_ENDING[mode], threads)
+        return driver, driver
+    on_ending = RESET_NEXT_STEP if mode == AutoresetMode.NEXT_STEP else REST
+    driver = Driver(mission, slots, on_ending, threads)
+    return driver, scenario.filming(driver, mode)
+
+
+def _seen(rows: Array, space: spaces.Box) -> Array:
+    """A copy of flat observations in their own shape, less what only a critic sees."""
+    return rows[..., : space.low.size].reshape(*rows.shape[:-1], *space.shape).copy()
 
 
 def _check_render_mode(render_mode: str | None) -> str | None:
@@ -76,32 +98,32 @@ class MissionEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        built = _build(preset, mission, options, time_limit_steps=None)
-        self.driver = Driver(built, 1, REST)
-        self.observation_space, self.action_space = built.observation_space, built.action_space
+        scenario = _scenario(preset, mission, options)
+        self.driver, self._batch = _simulators(scenario, 1, AutoresetMode.DISABLED)
+        built, self._space = scenario.mission, cast(spaces.Box, self._batch.observation_space)
+        self.observation_space, self.action_space = self._space, built.action_space
         self.metadata = {**self.metadata, "render_fps": _frames_per_s(built)}
         self.render_mode = _check_render_mode(render_mode)
-        self._size = built.observation_space.shape[0]
         self._started = self._ended = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
         self._ended = False
         if seed is None and self._started:
-            observations = self.driver.reset_slots(0)
+            observations = self._batch.reset_slots(0)
         else:
             seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
-            observations, self._started = self.driver.reset_slots(0, seed), True
-        return observations[0, : self._size].copy(), {}
+            observations, self._started = self._batch.reset_slots(0, seed), True
+        return _seen(observations[0], self._space), {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
-        observations, rewards, terminated, _, _ = self.driver.step((action,))
+        observations, rewards, terminated, _, _ = self._batch.step((action,))
         info: Info = {"is_success": False}
         self._ended |= terminated.item()  # and it stays so until the next reset
         if ended := self._ended:
             outcome = self.driver.outcome_name(0)
             info = {"is_success": outcome == self.driver.ledger.success, "outcome": outcome}
-        return observations[0, : self._size].copy(), rewards.item(), ended, False, info
+        return _seen(observations[0], self._space), rewards.item(), ended, False, info
 
     def render(self) -> Any:
         return _picture(self.driver, 0) if self.render_mode else None
@@ -123,18 +145,17 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        built = _build(preset, mission, options, max_episode_steps)
-        mode = AutoresetMode(autoreset_mode)
-        self.driver = Driver(built, num_envs, ON_ENDING[mode], threads)
+        scenario, mode = _scenario(preset, mission, options), AutoresetMode(autoreset_mode)
+        self.driver, self._batch = _simulators(scenario, num_envs, mode, max_episode_steps, threads)
+        built, self._space = scenario.mission, cast(spaces.Box, self._batch.observation_space)
         self.num_envs = num_envs
-        self.single_observation_space = built.observation_space
+        self.single_observation_space = self._space
         self.single_action_space = built.action_space
-        self.observation_space = batch_space(built.observation_space, num_envs)
+        self.observation_space = batch_space(self._space, num_envs)
         self.action_space = batch_space(built.action_space, num_envs)
         fps = _frames_per_s(built)
         self.metadata = {**self.metadata, "render_fps": fps, "autoreset_mode": mode}
         self.render_mode = _check_render_mode(render_mode)
-        self._size = built.observation_space.shape[0]
         self._mode = mode
         self._resting = np.zeros(num_envs, bool)  # only when automatic resets are disabled
         self._started = False
@@ -160,12 +181,12 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
         else:
             raise InputError(f"Give one seed or {self.num_envs}, not {np.size(seed)}.")
         self._started = True
-        return self.driver.reset_slots(which, seeds)[:, : self._size].copy(), {}
+        return _seen(self._batch.reset_slots(which, seeds), self._space), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         if not self._started or (self._mode == AutoresetMode.DISABLED and self._resting.any()):
             raise gymnasium.error.ResetNeeded("Call reset() first, and after an episode's end.")
-        step = self.driver.step(actions)
+        step = self._batch.step(actions)
         ended = step.terminated | step.truncated
         info: Info = {}
         if len(slots := ended.nonzero()[0]):
@@ -176,10 +197,10 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
             elif self._mode == AutoresetMode.SAME_STEP:
                 final = np.empty(self.num_envs, object)
                 for slot, row in zip(slots, step.final_observation[slots], strict=True):
-                    final[slot] = row[: self._size]
+                    final[slot] = _seen(row, self._space)
                 info = {"final_obs": final, "final_info": info}
                 info |= {"_final_obs": ended.copy(), "_final_info": ended.copy()}
-        observations = step.observation[:, : self._size].copy()
+        observations = _seen(step.observation, self._space)
         return observations, step.reward.copy(), step.terminated.copy(), step.truncated.copy(), info
 
     def render(self) -> Any:

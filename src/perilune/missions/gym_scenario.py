@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 from pydantic import Field
 
 from perilune.core.errors import InputError, PeriluneError
@@ -18,6 +19,7 @@ from perilune.core.flight import Flight
 from perilune.core.records import Array
 from perilune.core.settings import Settings, Tables
 from perilune.core.simulator import Simulator
+from perilune.missions.camera import OUTSIDE_FLOWN_SLOTS, Camera, FrameSimulator, camera_of
 from perilune.missions.catalogue import GYM_PREFIX
 from perilune.missions.gym_simulator import GymSimulator
 from perilune.missions.scenario import OUTSIDE_SLOTS, Charted, Footage
@@ -32,6 +34,7 @@ STRIP_FRAMES = 6
 
 class GymSettings(Settings):
     environment: Tables = Field(default_factory=dict)  # keywords for `gymnasium.make`
+    camera: Camera | None = None  # its pictures, in place of its observations
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +42,11 @@ class GymScenario:
     kind: str
     settings: GymSettings
     verdict_episodes = 100
+    is_outside = True
+    pilots = ()
+
+    def learner_defaults(self, learner: str) -> Tables:
+        return {}
 
     def _make(self, **options: Any) -> gymnasium.Env[Any, Any]:
         options = {"disable_env_checker": True, **self.settings.environment, **options}
@@ -52,13 +60,19 @@ class GymScenario:
                     f"{self.kind}: its {role} space is a {type(space).__name__}, "
                     "and only Box and Discrete are supported."
                 )
-            if (size := spaces.flatdim(space)) > MAX_FEATURES:
+            unseen = role == "observation" and camera_of(self.settings)
+            if (size := spaces.flatdim(space)) > MAX_FEATURES and not unseen:
                 raise InputError(
                     f"{self.kind}: its {role} has {size:,} values; the limit is {MAX_FEATURES:,}."
                 )
         if env.spec is None or env.spec.max_episode_steps is None:
             return gymnasium.wrappers.TimeLimit(env, TIME_LIMIT_STEPS)
         return env
+
+    def _make_drawn(self) -> gymnasium.Env[Any, Any]:
+        if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
+            raise PeriluneError(f"{self.kind} cannot be drawn: it has no 'rgb_array' render mode.")
+        return self._make(render_mode="rgb_array")
 
     @functools.cached_property
     def _specimen(self) -> gymnasium.Env[Any, Any]:
@@ -78,7 +92,12 @@ class GymScenario:
             raise InputError(
                 f"{self.kind}: {slots:,} slots were asked for; the limit is {MAX_SLOTS:,}."
             )
-        return GymSimulator(self._make, slots if resets else min(slots, OUTSIDE_SLOTS), resets)
+        if not camera_of(self.settings):
+            return GymSimulator(self._make, slots if resets else min(slots, OUTSIDE_SLOTS), resets)
+        slots = slots if resets else min(slots, OUTSIDE_FLOWN_SLOTS)
+        inner = GymSimulator(self._make_drawn, slots, resets=False)
+        mode = AutoresetMode.SAME_STEP if resets else AutoresetMode.DISABLED
+        return FrameSimulator(inner, inner.shoot, mode)
 
     def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
         if nominal:
@@ -119,11 +138,9 @@ class GymScenario:
         """Flies the recorded actions again, and renders only the moments that are asked for."""
         from PIL import Image
 
-        if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
-            raise PeriluneError(f"{self.kind} cannot be drawn: it has no 'rgb_array' render mode.")
         discrete = isinstance(self._specimen.action_space, spaces.Discrete)
         actions = flight.actions.tolist() if discrete else flight.actions
-        with contextlib.closing(self._make(render_mode="rgb_array")) as env:
+        with contextlib.closing(self._make_drawn()) as env:
             try:
                 env.reset(seed=flight.seed)
                 taken = 0

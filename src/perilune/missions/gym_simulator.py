@@ -12,6 +12,7 @@ from gymnasium import spaces
 from perilune.core.errors import PeriluneError
 from perilune.core.records import Array
 from perilune.core.simulator import TIME_LIMIT, Choose, Learn, Ledger, Space, Step, hash_seed
+from perilune.drawing.frames import framed
 
 # An environment that puts `is_success` in its `info` gains an outcome. The columns stay in place.
 UNJUDGED = Ledger(("terminated", TIME_LIMIT), success=None)
@@ -48,6 +49,20 @@ class GymSimulator:
         for slot in range(slots or self.slots):
             self._begin(slot)
         return self._step.observation
+
+    def reset_slots(self, which: Array | int) -> Array:
+        """Start these slots on their next episodes."""
+        for slot in np.atleast_1d(which).tolist():
+            self._begin(slot)
+        return self._step.observation
+
+    def shoot(self, slots: Array, frames: Array) -> None:
+        """Put the frame of each of these slots' own pictures in its row."""
+        for slot in slots:
+            try:
+                frames[slot] = framed(self.envs[slot].render())
+            except Exception as error:
+                raise self._blame("render", error) from error
 
     def _begin(self, slot: int) -> None:
         count = self._episodes[slot]
@@ -130,8 +145,7 @@ class GymSimulator:
     def restore(self, saved: Mapping[str, Array]) -> None:
         """An outside environment cannot be saved, so each slot goes on to its next episode."""
         self._seed, self._episodes = saved["seed"].item(), saved["episodes"].tolist()
-        for slot in range(self.slots):
-            self._begin(slot)
+        self.reset_slots(np.arange(self.slots))
 
     def close(self) -> None:
         for env in self.envs:

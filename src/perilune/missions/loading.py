@@ -1,23 +1,30 @@
 """From what a user names (a preset, a file or `gym:ID`) to a checked scenario."""
 
 import os
+import re
 from pathlib import Path
 
 from perilune.core.errors import InputError, suggest
 from perilune.core.settings import Tables, check, read_toml
 from perilune.missions import catalogue
+from perilune.missions.camera import camera_of
 from perilune.missions.catalogue import GYM_PREFIX
+from perilune.missions.filmed_scenario import FilmedScenario
 from perilune.missions.gym_scenario import GymScenario, GymSettings
 from perilune.missions.scenario import OwnScenario, Scenario
 
 RUN_KEYS = ("learner", "seed", "format", "name")  # in a file, but not the mission's own
+DEFINITION = re.compile(r"(?!gym:)[\w.]+:\w+")  # module:name, a user's own mission
 
 
 def is_mission(named: str | os.PathLike[str]) -> bool:
     text = os.fspath(named)
-    return (
-        text in catalogue.presets() or text.startswith(GYM_PREFIX) or text.lower().endswith(".toml")
-    )
+    return text in catalogue.presets() or _is_kind(text) or text.lower().endswith(".toml")
+
+
+def _is_kind(text: str) -> bool:
+    """Whether it names an outside simulator, which needs no file."""
+    return text.startswith(GYM_PREFIX) or bool(DEFINITION.fullmatch(text))
 
 
 def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
@@ -25,13 +32,13 @@ def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
     text = os.fspath(named)
     if preset := catalogue.presets().get(text):
         return text, read_toml(preset)
-    if text.startswith(GYM_PREFIX):
+    if _is_kind(text):
         return text.rpartition(":")[2], {"mission": text}
     path = Path(text).expanduser()
     if is_mission(text) or path.is_file():
         return path.stem, read_toml(path)
     hint = suggest(text, catalogue.presets())
-    raise InputError(f"'{text}' is no preset, TOML file or {GYM_PREFIX}ID. {hint}")
+    raise InputError(f"'{text}' is no preset, TOML file, module:name or {GYM_PREFIX}ID. {hint}")
 
 
 def check_scenario(tables: Tables, source: str) -> Scenario:
@@ -41,11 +48,15 @@ def check_scenario(tables: Tables, source: str) -> Scenario:
     if kind is None:
         raise InputError(f"{source}: the key 'mission' is missing, as in mission = \"{known[0]}\".")
     outside = isinstance(kind, str) and kind.startswith(GYM_PREFIX)
-    if not outside and kind not in known:
+    if kind not in known and not (isinstance(kind, str) and _is_kind(kind)):
         raise InputError(f"{source}: unknown mission {kind!r}. {suggest(str(kind), known)}")
     model = GymSettings if outside else catalogue.module(kind, "config").MissionSettings
+    if "camera" in own.keys() - model.model_fields.keys():
+        raise InputError(f"{source}: the mission '{kind}' has no camera, so it gives no frames.")
     for key in sorted(own.keys() - model.model_fields.keys()):
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
     settings = check(model, own, source)
-    return GymScenario(kind, settings) if outside else OwnScenario(kind, settings, source)
+    if outside:
+        return GymScenario(kind, settings)
+    return (FilmedScenario if camera_of(settings) else OwnScenario)(kind, settings, source)

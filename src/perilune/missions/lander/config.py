@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from perilune.core.settings import Settings
+from perilune.missions.camera import Camera
 
 
 class World(Settings):
@@ -23,3 +24,4 @@ class MissionSettings(Settings):
     world: World = World()
     engines: Engines = Engines()
     wind: Wind = Wind()
+    camera: Camera | None = None  # frames, in place of the eight numbers

@@ -1,0 +1,52 @@
+"""A world model's scores as text for a person."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from perilune.experiment.run import Run
+    from perilune.worldmodel.scoring import Scores
+
+LABEL_WIDTH, COLUMN_WIDTH = 30, 9
+
+
+def model_rows(run: Run) -> list[tuple[str, str]]:
+    """In place of a verdict, for a run that trained no policy."""
+    from perilune.experiment.run import PREDICTION
+
+    scores = json.loads((run.path / PREDICTION).read_bytes())
+    errors = [
+        f"{row['model']:.3g} px at step {scores['horizon_steps'][horizon]}"
+        for horizon, row in scores["centre_error_px"].items()
+        if row["model"] is not None
+    ]
+    return [
+        ("Reconstruction", f"{scores['reconstruction_mse']:.2g} mean square error"),
+        ("Centre error", ", ".join(errors) or "no moving object stayed in view"),
+        ("Baselines", f"perilune predict {shlex.quote(str(run.path))}"),
+    ]
+
+
+def prediction(scores: Scores) -> str:
+    def line(label: str, by_horizon: dict[str, float | None], form: str) -> str:
+        cells = ("none" if value is None else format(value, form) for value in by_horizon.values())
+        return label.ljust(LABEL_WIDTH) + "".join(cell.rjust(COLUMN_WIDTH) for cell in cells)
+
+    errors = scores.centre_error_px
+    lines = [
+        f"On {scores.episodes:,} fresh episodes of random actions, {scores.windows:,} windows",
+        f"Reconstruction error {scores.reconstruction_mse:.2g} (mean square, colours from 0 to 1)",
+        "",
+        line("Steps ahead", dict(scores.horizon_steps), "d"),
+        "Error of the centre, px",
+        *(
+            line(f"  {name.replace('_', ' ')}", {key: errors[key][name] for key in errors}, ".3f")
+            for name in errors["1"]
+        ),
+        line("Object lost", scores.lost_share, ".0%"),
+        line("90% region holds the truth", scores.region_coverage, ".0%"),
+    ]
+    return "\n".join(lines)

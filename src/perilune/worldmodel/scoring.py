@@ -1,0 +1,205 @@
+"""How well a world model predicts episodes of random actions that it never trained on.
+
+All is measured in pictures: where the object is in a decoded frame, against the true frame.
+"""
+
+import dataclasses
+import json
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from perilune.core.records import Array
+from perilune.core.simulator import Simulator
+from perilune.drawing.frames import SIDE_PX
+from perilune.worldmodel.model import WorldModel
+from perilune.worldmodel.object_autoencoder import REACH_PX, moving
+from perilune.worldmodel.recording import Recording, in_batches, random_actions, record
+
+HORIZONS = (1, 10, 50)  # in the environment's steps, as are the next two
+WARM_UP_STEPS, WINDOW_EVERY_STEPS = 10, 10
+LAST_STEP = 200  # or the rare episode that lies still until its time limit would flatter the mean
+RECONSTRUCTED_FRAMES = 2000
+MARGIN_PX = 5  # a window counts while the true centre stays this far inside the picture
+FAINT, LOST = 0.05, 0.3  # shares of the object's usual tint in a pixel, and in all
+REGION_SHARE, REGION_WINDOWS, FUTURES = 0.9, 400, 38
+PREDICTORS = ("model", "repeat", "constant_velocity", "shuffled_actions")
+
+ByHorizon = dict[str, float | None]  # None where no episode lasted long enough
+
+
+@dataclasses.dataclass(frozen=True)
+class Scores:
+    episodes: int
+    first_seed: int
+    reconstruction_mse: float  # of values from 0 to 1
+    centre_error_px: dict[str, dict[str, float | None]]  # by horizon, then by predictor
+    lost_share: ByHorizon  # of the model's predictions, in which no object is found
+    region_coverage: ByHorizon  # how often the 90% region of sampled futures holds the truth
+    windows: int  # the same ones at every horizon
+    horizon_steps: dict[str, int]  # each horizon, rounded up to whole steps of the model
+
+    def to_json(self) -> str:
+        return json.dumps(dataclasses.asdict(self), indent=2)
+
+
+class Locator(NamedTuple):
+    """Finds the centroid of the pixels that have the object's tint."""
+
+    tint: Array
+    peak: float = 1.0
+    usual_mass: float = 0.0
+
+    @classmethod
+    def of(cls, seen: Recording, tint: tuple[float, float, float] | None) -> "Locator":
+        """Without a `tint`, take what sets the moving pixels' colour apart from the rest."""
+        some = np.linspace(0, seen.size - 1, 200).astype(int)
+        frames, backdrops = seen.frames(some), seen.backdrops_of(some)
+        moved = moving(frames, backdrops)
+        colour = np.median(frames[moved >= np.median(moved.max(axis=(1, 2))) / 2], axis=0)
+        still = backdrops[:, ::4, ::4].reshape(-1, 3)
+        contrast = colour - np.median(still, axis=0)
+        estimate = np.linalg.solve(np.cov(still.T) + 100 * np.eye(3), contrast)
+        weights = np.array(estimate if tint is None else tint, np.float32)
+        locator = cls(weights, float(weights @ contrast))
+        return locator._replace(usual_mass=float(np.median(locator._moments(frames)[:, 2])))
+
+    def _moments(self, frames: Array) -> Array:
+        tinted = frames.astype(np.float32) @ self.tint
+        tinted -= np.median(tinted[:, ::5, ::5], axis=(1, 2), keepdims=True) + FAINT * self.peak
+        tinted, pixels = np.maximum(tinted, 0), np.arange(SIDE_PX, dtype=np.float32)
+        near = np.abs(pixels[:, None] - pixels) / np.float32(REACH_PX)
+        tent = np.maximum(1 - 2 * near, 0)
+        y, x = np.divmod((tent @ tinted @ tent).reshape(len(frames), -1).argmax(axis=1), SIDE_PX)
+        tinted *= (near[y] <= 1)[:, :, None] & (near[x] <= 1)[:, None]
+        across, down = tinted.sum(axis=1), tinted.sum(axis=2)
+        return np.column_stack([across @ (pixels + 0.5), down @ (pixels + 0.5), down.sum(axis=1)])
+
+    def __call__(self, frames: Array) -> Array:
+        """(x, y) in each frame, or NaN where the object is lost."""
+        moments = self._moments(frames)
+        return moments[:, :2] / np.where(
+            moments[:, 2:] > LOST * self.usual_mass, moments[:, 2:], np.nan
+        )
+
+
+def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:
+    """Episode k has the seed + k."""
+    space, rng = simulator.action_space, np.random.default_rng(seed)
+    flown: list[Recording] = []
+    for first in range(0, episodes, simulator.slots):
+        count = min(simulator.slots, episodes - first)
+        flown += record(
+            simulator,
+            lambda rows, _: random_actions(space, rng, len(rows)),
+            count,
+            seed + first,
+            repeat,
+            1 << 62,
+        )[0]
+    return Recording.empty(space).followed_by(flown)
+
+
+class Trial:
+    """A model against a recording. A window is named by its last frame of warm-up."""
+
+    def __init__(
+        self, model: WorldModel, seen: Recording, tint: tuple[float, float, float] | None, seed: int
+    ) -> None:
+        self.model, self.seen, self.seed = model, seen, seed
+        self.locate = Locator.of(seen, tint)
+        self.centres_px = seen.mapped(lambda indices: self.locate(seen.frames(indices)))
+        self.warm_up = max(self.model_steps(WARM_UP_STEPS), 2)
+
+    def model_steps(self, steps: int) -> int:
+        return math.ceil(steps / self.model.action_repeat)
+
+    def windows(self, ahead: int) -> Array:
+        seen, indices = self.seen, np.arange(self.seen.size)
+        episodes = seen.episode_of(indices)
+        times = indices - seen.starts[episodes] - (self.warm_up - 1)
+        # An episode may end inside a held action, and then its last frame comes early.
+        lasts = seen.starts[episodes + 1] - 1 - (self.model.action_repeat > 1)
+        lasts = np.minimum(lasts, seen.starts[episodes] + self.model_steps(LAST_STEP))
+        due = (times >= 0) & (times % self.model_steps(WINDOW_EVERY_STEPS) == 0)
+        nows = indices[due & (indices + ahead <= lasts)]
+        inside = abs(self.centres_px - SIDE_PX / 2).max(axis=1) <= SIDE_PX / 2 - MARGIN_PX
+        return nows[inside[nows[:, None] + np.arange(-1, ahead + 1)].all(axis=1)]
+
+    def actions(self, nows: Array, ahead: int) -> Array:
+        """(elements, steps, windows), from the start of the warm-up."""
+        return self.seen.actions[nows[:, None] + np.arange(1 - self.warm_up, ahead)].T
+
+    def roll(self, nows: Array, actions: Array, rng: np.random.Generator | None = None) -> Array:
+        past = nows + np.arange(1 - self.warm_up, 1)[:, None]
+        frames = self.seen.frames(past.ravel())
+        return self.model.roll(frames.reshape(*past.shape, *frames.shape[1:]), actions, rng)
+
+    def located(self, codes: Array) -> Array:
+        flat = codes.reshape(-1, codes.shape[-1])
+        centres = in_batches(lambda some: self.locate(self.model.decode(some)), flat)
+        return centres.reshape(*codes.shape[:-1], 2)
+
+    def _errors_px(self, nows: Array, aheads: Array, rng: np.random.Generator) -> Array:
+        """(windows, horizons, each of `PREDICTORS` and then whether the model lost the object)."""
+        seen, actions, centres = self.seen, self.actions(nows, aheads[-1]), self.centres_px
+        shuffled = actions.copy()  # each planned action is swapped for one from anywhere else
+        taken = np.setdiff1d(np.arange(seen.size), seen.starts[1:] - 1, assume_unique=True)
+        shuffled[:, -aheads[-1] :] = seen.actions[rng.choice(taken, (len(nows), aheads[-1]))].T
+        both = np.stack([actions, shuffled], axis=-1).reshape(*actions.shape[:2], -1)
+        predicted = self.located(self.roll(nows, both)[aheads - 1])
+        coasting = centres[nows] + aheads[:, None, None] * (centres[nows] - centres[nows - 1])
+        guesses = np.broadcast_arrays(
+            predicted[:, ::2], centres[nows], coasting, predicted[:, 1::2]
+        )
+        errors = np.linalg.norm(guesses - centres[nows + aheads[:, None]], axis=-1)
+        lost = np.isnan(errors)  # which costs what repeating the last frame would
+        return np.concatenate([np.where(lost, errors[1], errors), lost[:1]]).T
+
+    def _covered(self, nows: Array, aheads: Array, rng: np.random.Generator) -> Array:
+        """(windows, horizons). Half of the futures shape an ellipse, and the others size it."""
+        actions = np.repeat(self.actions(nows, aheads[-1]), FUTURES, axis=2)
+        futures = self.located(self.roll(nows, actions, rng)[aheads - 1])
+        futures = futures.reshape(len(aheads), len(nows), FUTURES, 2)
+        futures = np.where(np.isnan(futures), self.centres_px[nows, None], futures)
+        shaping, sizing = np.split(futures, 2, axis=2)
+        middle = np.median(shaping, axis=2, keepdims=True)
+        spread = (shaping - middle).swapaxes(2, 3) @ (shaping - middle) + 1e-6 * np.eye(2)
+        truths = self.centres_px[nows + aheads[:, None], None]
+        gaps = np.concatenate([truths, sizing], axis=2) - middle
+        distances = ((gaps @ np.linalg.inv(spread)) * gaps).sum(axis=3)
+        nearer = (distances[..., 1:] < distances[..., :1]).sum(axis=2)
+        return round(REGION_SHARE * distances.shape[2]) > nearer.T
+
+    def _squared_errors(self, indices: Array) -> Array:
+        frames = self.seen.frames(indices)
+        gaps = self.model.decode(self.model.encode(frames)) - frames.astype(np.float32)
+        return np.square(gaps).mean(axis=(1, 2, 3)) / 255**2
+
+    def reachable(self) -> Array:
+        """The horizons for which some episode lasts, in the model's steps."""
+        aheads = map(self.model_steps, HORIZONS)
+        return np.array([ahead for ahead in aheads if len(self.windows(ahead))], int)
+
+    def scores(self) -> Scores:
+        rng, aheads = np.random.default_rng([self.seed, 1]), self.reachable()
+        frames = rng.permutation(self.seen.size)[:RECONSTRUCTED_FRAMES]
+        nows = self.windows(aheads[-1]) if len(aheads) else aheads
+        table: list[list[float | None]] = [[None] * (len(PREDICTORS) + 2)] * len(HORIZONS)
+        if len(nows):
+            errors = in_batches(lambda some: self._errors_px(some, aheads, rng), nows)
+            sampled = rng.permutation(nows)[:REGION_WINDOWS]
+            covered = in_batches(lambda some: self._covered(some, aheads, rng), sampled, 6)
+            table[: len(aheads)] = np.column_stack([errors.mean(0), covered.mean(0)]).tolist()
+        rows, repeat = dict(zip(map(str, HORIZONS), table, strict=True)), self.model.action_repeat
+        return Scores(
+            episodes=self.seen.episodes,
+            first_seed=self.seed,
+            reconstruction_mse=float(in_batches(self._squared_errors, frames).mean()),
+            centre_error_px={key: dict(zip(PREDICTORS, rows[key], strict=False)) for key in rows},
+            lost_share={key: rows[key][-2] for key in rows},
+            region_coverage={key: rows[key][-1] for key in rows},
+            windows=len(nows),
+            horizon_steps={key: self.model_steps(int(key)) * repeat for key in rows},
+        )
