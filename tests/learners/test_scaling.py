@@ -26,3 +26,8 @@ def test_moments_still_count_after_billions_of_steps():
 def test_a_constant_observation_scales_to_zero():
     constant = np.full((1, 9), 3.7, np.float32)
     assert not Moments.empty(1).including(constant).scaler()(constant).any()
+
+
+def test_an_input_that_never_varied_is_scaled_by_its_size_and_not_by_its_spread():
+    scaler = Moments.empty(2).including(np.float32([[1200], [0]]).repeat(5000, axis=1)).scaler()
+    np.testing.assert_allclose(scaler(np.float32([[1212], [0.5]])), [[0.01], [0.5]], rtol=1e-5)

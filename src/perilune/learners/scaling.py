@@ -10,6 +10,7 @@ from perilune.core.simulator import Space
 
 CLIP = 8.0  # standard deviations
 MIN_STD = 1e-6
+SAMPLES_TO_BE_CONSTANT = 2000
 
 
 class Moments(NamedTuple):
@@ -40,7 +41,10 @@ class Moments(NamedTuple):
         return Moments(np.asarray(total), self.mean + share * shift, variance)
 
     def scaler(self, rows: int | None = None) -> "Scaler":
-        gain = 1 / np.maximum(np.sqrt(self.variance[:rows]), MIN_STD)
+        std, size = np.sqrt(self.variance[:rows]), np.maximum(abs(self.mean[:rows]), 1)
+        # An input that never varies would otherwise be magnified a millionfold once it does.
+        constant = (std <= MIN_STD * size) & (self.total >= SAMPLES_TO_BE_CONSTANT)
+        gain = 1 / np.where(constant, size, np.maximum(std, MIN_STD))
         limit = np.array(CLIP if self.total else np.finfo(np.float32).max, np.float32)
         return Scaler(self.mean[:rows].astype(np.float32), gain.astype(np.float32), limit)
 
