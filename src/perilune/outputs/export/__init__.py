@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from gymnasium import spaces
 
 from perilune.core import files
 from perilune.core.errors import InputError
@@ -60,7 +63,9 @@ def _exportable(run: Run) -> tuple[Policy, Mission | None]:
         )
     if not isinstance(scenario, OwnScenario):
         return policy, None
-    mission = scenario.mission
+    mission, seen = scenario.mission, policy.observation_space
+    if isinstance(seen, spaces.Box) and len(seen.shape) > 1:  # a camera's frames
+        mission = replace(mission, observation_space=seen, observation_names=(), onboard=None)
     if fitted := policy.for_spaces(mission.observation_space, mission.action_space):
         return fitted, mission
     raise InputError(
