@@ -14,9 +14,11 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.experiment.run import Run
 from perilune.learners.grid import Grid
-from perilune.learners.policy import NetworkPolicy, SetPolicy, TablePolicy
+from perilune.learners.policy import SetPolicy, TablePolicy
 from perilune.learners.scaling import Moments
 from perilune.learners.set_network import Architecture
+from perilune.worldmodel.model import WorldModel
+from perilune.worldmodel.policy import FramePolicy
 
 INF = np.inf
 MIXED = Box(np.float32([-2, 0, -INF, 1, 3]), np.float32([2, 10, INF, INF, 3]))
@@ -153,11 +155,11 @@ def test_the_c_builds_for_a_cortex_m4_with_no_heap_and_no_doubles(lander_run):
     assert size_bytes < 16_000
 
 
-def test_a_policy_with_memory_is_refused_by_name(cli, lander_run, monkeypatch):
-    monkeypatch.setattr(NetworkPolicy, "reset", lambda self: None, raising=False)
-    status, _, error = cli("export", lander_run)
-    assert status == 1 and "a ppo policy cannot be exported, because it has memory" in error
-    assert not list(Path().iterdir())
+def test_a_policy_with_memory_is_refused_by_name(cli, run_of):
+    run = run_of(FramePolicy(WorldModel({}, Discrete(4), 3), None), "lander-pixels")
+    status, _, error = cli("export", run)
+    assert status == 1 and "a world-model policy cannot be exported, because it has memory" in error
+    assert list(Path().iterdir()) == [run.path]
 
 
 def test_only_an_earlier_export_is_overwritten(run_copy):
