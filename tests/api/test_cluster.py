@@ -66,10 +66,14 @@ assert main({line.split()} + options) == 1
     assert policies("s/environment.fault=dies-once/seed-0") == policies(unbroken.path)
 
 
-def test_a_search_equals_the_local_one(client):
+def test_a_search_equals_the_local_one_and_keeps_the_programs_connection(client):
     options = {"trials": 5, "seeds": 2, "confirm": 1, "score": "return", **quick()}
     options["search"] = {"environment.knob": (-5.0, 5.0)}
-    client(f"perilune.tune(MISSION, ray=RAY, out='ray', **{options})")
+    client(f"""
+import ray; ray.init(RAY)
+perilune.tune(MISSION, ray=RAY, out="ray", **{options})
+assert ray.is_initialized()
+""")
     local = perilune.tune(MISSION, workers=2, out="local", **options)
     trials = json.loads(Path("ray/results.json").read_text())["trials"]
     assert trials == [dataclasses.asdict(trial) for trial in local.trials]
@@ -79,7 +83,8 @@ def test_a_search_equals_the_local_one(client):
 def test_an_evaluation_equals_the_local_one(client, lander_run):
     options = {"episodes": 1001, "seed": 5, "settings": {"wind.enabled": True}}
     printed = client(f"""
-print(perilune.evaluate("{lander_run.path}", ray=RAY, **{options}).to_json())
+import os; os.environ["RAY_ADDRESS"] = RAY
+print(perilune.evaluate("{lander_run.path}", ray="auto", **{options}).to_json())
 """)
     assert printed == perilune.evaluate(lander_run, **options).to_json()
 

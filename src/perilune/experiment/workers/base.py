@@ -6,6 +6,7 @@ A job is a function of one folder. It is pickled on its way to a worker, and nev
 import abc
 import dataclasses
 import gc
+import itertools
 import logging
 import pickle
 import threading
@@ -54,7 +55,7 @@ class Workers(abc.ABC):
         self.count = count
         self.closing = threading.Event()
         self._threads = ThreadPoolExecutor(count, "perilune-job")
-        self._said: set[str] = set()
+        self._said: set[tuple[int, str]] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -82,29 +83,24 @@ class Workers(abc.ABC):
             work = cloudpickle.dumps(job.work)  # which carries a class from the user's script too
         except (TypeError, pickle.PicklingError) as error:
             raise JobError(f"The job cannot be sent to another process: {error}.") from None
-        for attempt in range(1, ATTEMPTS + 1):
+        for attempt in itertools.count(1):
             try:
-                *_, last = self._outcomes(job, work)
+                return self._follow(job, self.attempt(job, work))
             except WorkerLostError as loss:
                 if attempt == ATTEMPTS or self.closing.is_set():
                     raise JobError(f"Its worker was lost {attempt} times: {loss}.") from None
                 log.warning("A worker was lost: %s. Its job runs again: %s", loss, job.folder)
-            else:
-                break
-        kind, content = last
+
+    def _follow(self, job: Job, messages: Iterator[Message]) -> Any:
+        for kind, content in messages:
+            if kind == "share":
+                job.share = content
+            elif kind == "notice" and content not in self._said:  # all have much the same to say
+                self._said.add(content)
+                log.log(*content)
         if kind == "error":
             raise content
         return content
-
-    def _outcomes(self, job: Job, work: bytes) -> Iterator[Message]:
-        for kind, content in self.attempt(job, work):
-            if kind == "share":
-                job.share = content
-            elif kind != "notice":
-                yield kind, content
-            elif content[1] not in self._said:  # every worker has much the same to say
-                self._said.add(content[1])
-                log.log(*content)
 
 
 def cores_environment(cores: int) -> dict[str, str]:
