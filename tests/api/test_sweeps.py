@@ -152,6 +152,7 @@ print(swept.rows[0].return_mean.worst, swept.rows[0].success_rate)
         ("sweep lander --grid seed=1,2", "give --seeds"),
         ("sweep lander --ray ray://head", "is no Ray address"),
         ("sweep gym:Nothing-v0", "Nothing"),
+        ("sweep lander --learner world-model --learner.imagined_steps 0", "no policy"),
         ("tune lander --trials 0", "trials must be a whole number from 1"),
         ("tune lander --search learner.clip=0.3:0.1", "a range is a lower number"),
         ("tune lander --search learner.entropy=0:1:log", "above zero"),
@@ -162,6 +163,18 @@ def test_a_mistake_is_refused_before_anything_is_written(cli, line, message):
     status, out, error = cli(*line.split())
     assert (status, out, list(Path().iterdir())) == (1, "", [])
     assert message in error
+
+
+def test_a_mission_defined_in_the_script_itself_is_refused(python):
+    example = Path(TESTS).parent / "examples" / "hopper.py"
+    said = python(f"""{example.read_text()}
+import perilune
+try:
+    perilune.sweep("__main__:probe")
+except perilune.PeriluneError as error:
+    print(error)
+""")
+    assert "a module of its own" in said
 
 
 def test_an_absurd_grid_is_refused_with_the_limit():

@@ -21,7 +21,7 @@ from perilune.core.errors import PeriluneError
 from perilune.experiment.config import RunConfig, configure
 from perilune.experiment.monte_carlo import Sample, fly_sample
 from perilune.experiment.run import CONFIG, POLICY, TIMELINE, Run
-from perilune.experiment.sweeps import FAILURE, Outcome, holds
+from perilune.experiment.sweeps import FAILURE, Outcome, check_importable, holds
 from perilune.experiment.workers import Job, JobError, Tell, Workers, hire
 from perilune.missions.catalogue import GYM_PREFIX
 from perilune.missions.scenario import Scenario
@@ -127,6 +127,7 @@ def fly_on_cluster(
     reference: bool = False,
 ) -> Sample:
     """As `fly_sample`, in parts. An episode depends on its seed alone, so they add up to it."""
+    check_importable(scenario.kind)
     saved = as_path(named) / CONFIG
     config = configure(saved if saved.is_file() else named, {})
     with tempfile.TemporaryDirectory(prefix="perilune-") as scratch, hire(None, address) as workers:

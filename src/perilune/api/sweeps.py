@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from perilune.api.arguments import PathLike, Progress, as_path
+from perilune.api.arguments import PathLike, Progress, as_path, training_changes
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError, import_extra
 from perilune.core.notices import log
@@ -204,13 +204,14 @@ def _starter(
     from perilune.api.jobs import Ticket, start_run
     from perilune.core.simulator import hash_seed
     from perilune.experiment.search import TrialError
+    from perilune.experiment.sweeps import check_judged
 
     tickets: dict[tuple[str, int], Ticket | InputError] = {}
 
     def start(trial: Trial, index: int) -> Callable[[], float]:
         if (key := (repr(trial.settings), index)) not in tickets:
             try:
-                config = configured(trial.settings)
+                config = check_judged(configured(trial.settings))
             except InputError as error:  # values that are valid apart, but not together
                 tickets[key] = error
             else:
@@ -241,20 +242,3 @@ def _saying_how_to_go_on(folder: Path) -> Iterator[None]:
             f"Stopped. The runs so far are in {folder}. "
             "To go on, repeat the command, without --overwrite."
         ) from None
-
-
-def training_changes(
-    settings: Mapping[str, Any] | None,
-    learner: str | None,
-    seed: int | None,
-    steps: int | None,
-    episodes: int | None,
-) -> dict[str, Any]:
-    """`settings`, with the options of `train` that are given laid over them."""
-    given = {
-        "learner.name": learner,
-        "seed": seed,
-        "learner.steps": steps,
-        "learner.episodes": episodes,
-    }
-    return {**(settings or {}), **{key: value for key, value in given.items() if value is not None}}

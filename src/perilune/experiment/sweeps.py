@@ -18,6 +18,7 @@ from perilune.core.errors import InputError, PeriluneError
 from perilune.core.settings import Tables, stack
 from perilune.core.simulator import MAX_SEED
 from perilune.experiment.config import RunConfig, configure
+from perilune.experiment.learners import trains_policy
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run, locked
 from perilune.experiment.statistics import Spread
 from perilune.experiment.verdict import Verdict
@@ -196,12 +197,25 @@ def refuse_other_runs(folder: Path, cells: list[Cell], seeds: int) -> None:
             )
 
 
+def check_judged(config: RunConfig) -> RunConfig:
+    if not trains_policy(config.learner):
+        raise InputError("These settings train a model and no policy, so there is none to score.")
+    return config
+
+
 def check_missions(configs: Iterable[RunConfig]) -> None:
     """Refuses an impossible mission here and once, rather than in every run."""
-    for config in {
-        repr(config.tables() | {"learner": None}): config for config in configs
-    }.values():
+    distinct = {repr(config.tables() | {"learner": 0}): check_judged(config) for config in configs}
+    for config in distinct.values():
+        check_importable(config.scenario.kind)
         config.scenario.simulator(1, resets=False).close()
+
+
+def check_importable(kind: str) -> None:
+    if kind.startswith("__main__:"):
+        raise InputError(
+            f"{kind}: workers do not run your script. Define the mission in a module of its own."
+        )
 
 
 def reasons(errors: Iterable[str | None]) -> str:
