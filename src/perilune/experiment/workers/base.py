@@ -6,7 +6,6 @@ A job is a function of one folder. It is pickled on its way to a worker, and nev
 import abc
 import dataclasses
 import gc
-import itertools
 import logging
 import pickle
 import threading
@@ -83,12 +82,14 @@ class Workers(abc.ABC):
             work = cloudpickle.dumps(job.work)  # which carries a class from the user's script too
         except (TypeError, pickle.PicklingError) as error:
             raise JobError(f"The job cannot be sent to another process: {error}.") from None
-        for attempt in itertools.count(1):
+        losses = 0
+        while True:
             try:
                 return self._follow(job, self.attempt(job, work))
             except WorkerLostError as loss:
-                if attempt == ATTEMPTS or self.closing.is_set():
-                    raise JobError(f"Its worker was lost {attempt} times: {loss}.") from None
+                losses += 1
+                if losses == ATTEMPTS or self.closing.is_set():
+                    raise JobError(f"Its worker was lost {losses} times: {loss}.") from None
                 log.warning("A worker was lost: %s. Its job runs again: %s", loss, job.folder)
 
     def _follow(self, job: Job, messages: Iterator[Message]) -> Any:
