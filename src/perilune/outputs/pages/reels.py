@@ -4,11 +4,14 @@ import base64
 import gzip
 import io
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image, ImageSequence
 
+from perilune.core.errors import InputError
 from perilune.core.flight import Flight
 from perilune.core.records import Array
 from perilune.core.shapes import Label, Line, Scene
@@ -27,13 +30,12 @@ PICTURE_PX, PICTURE_QUALITY = 480, 60
 
 class Reel(NamedTuple):
     title: str
-    seed: int
-    outcome: str
+    about: str
     size_px: tuple[int, int] | None  # None if there is nothing to draw
     last_frame: int
     speeds: list[float]
     speed: int  # at first
-    timeline: figures.Figure
+    timeline: figures.Figure | None
     packed: str  # JSON, in gzip, in base64
 
 
@@ -45,7 +47,7 @@ def reel(title: str, scenario: Scenario, flight: Flight, frames: int, notes: lis
     times_s = footage.times_s[moments]
     film: dict[str, Any] = {}
     with noting(notes, "The replay has no picture."):
-        film = _shapes(footage, moments) if footage.scene else _pictures(footage, moments)
+        film = _shapes(footage, moments) if footage.scene else _pictures(footage.frames(moments))
 
     timeline = figures.timeline(flight, columns, scenario.charted)
     steps = columns["time_s"].searchsorted(times_s + 1e-9, "right") - 1
@@ -53,19 +55,36 @@ def reel(title: str, scenario: Scenario, flight: Flight, frames: int, notes: lis
         name: [wording.number(value) for value in columns[name][steps].round(DECIMALS).tolist()]
         for name in figures.shown_columns(scenario.charted, columns)
     }
-    content = {"times": times_s.round(4).tolist(), "readings": readings, **film}
-    packed = gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)
-    speed = video.timetable(footage.times_s)[1]
+    about = f"seed {flight.seed}: {flight.outcome.replace('_', ' ')}"
+    return _packed(title, about, times_s, film | {"readings": readings}, timeline)
+
+
+def reel_of_gif(path: Path) -> Reel:
+    """So that a film can be paused and scrubbed too."""
+    try:
+        with Image.open(path) as gif:
+            frames = [frame.convert("RGB") for frame in ImageSequence.Iterator(gif)]
+    except OSError:
+        raise InputError(f"{path}: this file is damaged.") from None
+    times_s = np.cumsum([0, *(frame.info["duration"] for frame in frames[:-1])]) / 1000
+    film = _pictures(frames, frames[0].width) | {"readings": {}}
+    return _packed(path.name, f"{len(frames)} frames", times_s, film, None)
+
+
+def _packed(
+    title: str, about: str, times_s: Array, film: dict[str, Any], timeline: figures.Figure | None
+) -> Reel:
+    content = json.dumps({"times": times_s.round(4).tolist(), **film}, separators=(",", ":"))
+    speed = video.timetable(times_s)[1]
     return Reel(
         title=title,
-        seed=flight.seed,
-        outcome=flight.outcome,
+        about=about,
         size_px=film.get("size"),
-        last_frame=len(moments) - 1,
+        last_frame=len(times_s) - 1,
         speeds=sorted({0.25, 1, *([speed / 4] * (speed > 4)), speed, 4 * speed}),
         speed=speed,
         timeline=timeline,
-        packed=base64.b64encode(packed).decode(),
+        packed=base64.b64encode(gzip.compress(content.encode(), 6, mtime=0)).decode(),
     )
 
 
@@ -112,10 +131,10 @@ def _shapes(footage: Footage, moments: Array) -> dict[str, Any]:
     }
 
 
-def _pictures(footage: Footage, moments: Array) -> dict[str, Any]:
+def _pictures(frames: Iterable[Image.Image], most_px: int = PICTURE_PX) -> dict[str, Any]:
     pictures, size_px = [], (0, 0)
-    for frame in footage.frames(moments):
-        frame.thumbnail((PICTURE_PX, PICTURE_PX))
+    for frame in frames:
+        frame.thumbnail((most_px, most_px))
         frame.save(encoded := io.BytesIO(), "WEBP", quality=PICTURE_QUALITY, method=1)
         pictures.append(data_address(encoded.getvalue(), "webp"))
         size_px = frame.size

@@ -1,5 +1,6 @@
 """The runs of a report, sorted: by mission, then by settings, then by score."""
 
+import json
 import os
 import re
 import statistics
@@ -9,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from perilune.core.errors import InputError
-from perilune.experiment.run import CONFIG, EVALUATION, Run
+from perilune.experiment.learners import trains_policy
+from perilune.experiment.run import CONFIG, EVALUATION, PREDICTION, Run
 from perilune.experiment.verdict import Verdict
 from perilune.outputs import wording
+from perilune.worldmodel.scoring import Scores
 
 IDENTITY_KEYS = ("format", "name", "seed")  # runs that differ only in these are alike
 
@@ -26,9 +29,16 @@ class Entry:
     rows: list[dict[str, Any]]  # of metrics.jsonl
     finished: bool
     verdict: Verdict | None
+    prediction: Scores | None  # in place of a verdict, where a model was learned and no policy
+
+    @property
+    def flies(self) -> bool:
+        return trains_policy(self.run.config.learner)
 
     @property
     def score(self) -> tuple[float, float]:
+        if self.prediction and (furthest := furthest_error_px(self.prediction)):
+            return furthest[0], -furthest[1]
         if self.verdict is None:
             return -1.0, 0.0
         return self.verdict.success_rate or 0.0, self.verdict.return_mean
@@ -46,8 +56,13 @@ class Variant:
         return [entry for entry in self.entries if entry.verdict]
 
     @property
+    def scored(self) -> list[Entry]:
+        """Or all, if none is."""
+        return [one for one in self.entries if one.verdict or one.prediction] or self.entries
+
+    @property
     def score(self) -> tuple[float, ...]:
-        scores = [entry.score for entry in self.judged or self.entries]
+        scores = [entry.score for entry in self.scored]
         return tuple(map(statistics.fmean, zip(*scores, strict=True)))
 
 
@@ -69,9 +84,13 @@ class Roster:
         return [entry for entry in self.entries if entry.verdict]
 
     @property
+    def predicting(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.prediction]
+
+    @property
     def featured(self) -> Entry:
         """The middle seed of the best settings. The best seed would flatter them."""
-        entries = self.variants[0].judged or self.variants[0].entries
+        entries = self.variants[0].scored
         return entries[len(entries) // 2]
 
 
@@ -83,11 +102,27 @@ def open_entries(paths: Iterable[Path]) -> list[Entry]:
     shared = os.path.commonpath([path.parent for path in runs])
     entries = []
     for path, run in runs.items():
-        finished = (run.path / EVALUATION).exists()
         label, settings = path.relative_to(shared).as_posix(), flattened(run.config.tables())
-        verdict = run.verdict if finished else None
-        entries.append(Entry(run, label, settings, run.metrics, finished, verdict))
+        verdict = run.verdict if (run.path / EVALUATION).exists() else None
+        prediction = _prediction(run.path / PREDICTION)
+        finished = bool(verdict or prediction)
+        entries.append(Entry(run, label, settings, run.metrics, finished, verdict, prediction))
     return entries
+
+
+def _prediction(path: Path) -> Scores | None:
+    try:
+        return Scores(**json.loads(path.read_bytes())) if path.exists() else None
+    except (ValueError, TypeError):
+        raise InputError(f"{path}: this file is damaged.") from None
+
+
+def furthest_error_px(scores: Scores) -> tuple[int, float] | None:
+    """How many steps ahead the model was scored at most, and its error there."""
+    errors = [
+        (scores.horizon_steps[key], one["model"]) for key, one in scores.centre_error_px.items()
+    ]
+    return max(((steps, error) for steps, error in errors if error is not None), default=None)
 
 
 def _runs_at(path: Path) -> list[Run]:
@@ -128,7 +163,7 @@ def rosters(entries: list[Entry]) -> list[Roster]:
 
 def _same_mission(one: Entry, other: Entry) -> bool:
     first, second = one.run.config, other.run.config
-    return first.scenario.kind == second.scenario.kind and (
+    return (first.scenario.kind, one.flies) == (second.scenario.kind, other.flies) and (
         first.name == second.name or first.scenario.settings == second.scenario.settings
     )
 

@@ -80,7 +80,7 @@ def noting(notes: list[str], lacking: str) -> Iterator[None]:
 
 def judge(entry: Entry, terms: Terms) -> Flier | None:
     """Give the entry a verdict on these terms, if it needs one and has a policy."""
-    if entry.finished and not terms.afresh:
+    if not entry.flies or (entry.finished and not terms.afresh):
         return None
     flier = _flier(entry, None, terms) if (entry.run.path / POLICY).exists() else None
     entry.verdict = flier.verdict if flier else None

@@ -17,8 +17,8 @@ from perilune.experiment.run import CURVE, FLIGHT, PATH, TIMELINE
 from perilune.missions.scenario import Scenario
 from perilune.outputs import wording
 from perilune.outputs.pages import figures, plots
-from perilune.outputs.pages.reels import data_address, reel
-from perilune.outputs.pages.roster import Entry, Roster, flattened, rosters
+from perilune.outputs.pages.reels import data_address, reel, reel_of_gif
+from perilune.outputs.pages.roster import Entry, Roster, flattened, furthest_error_px, rosters
 from perilune.outputs.pages.study import Flier, Study, Terms, judge, noting, study
 
 REDRAWN = (CURVE, FLIGHT, PATH, TIMELINE)
@@ -48,18 +48,16 @@ def _mission(roster: Roster, terms: Terms, last_judged: Flier | None) -> dict[st
         if found := study(roster, terms, last_judged):
             parts |= _flown_parts(found, roster.notes)
             metric = found.learned.scenario.charted.metric
+    # Of a run's own pictures, those that the page does not draw for itself.
+    pictures = [path for path in roster.featured.run.pictures if path.name not in REDRAWN]
+    parts["reels"] += [reel_of_gif(path) for path in pictures if path.suffix == ".gif"]
+    stills = [path for path in pictures if path.suffix == ".png"]
     return parts | {
         "styles": figures.curve_styles(roster)[0],
         "curves": figures.learning_curves(roster, metric),
         "learner_figures": figures.learner_figures(roster.featured),
-        "pictures": _other_pictures(roster.featured),
+        "pictures": {path.name: data_address(path.read_bytes(), "png") for path in stills},
     }
-
-
-def _other_pictures(entry: Entry) -> dict[str, str]:
-    """Those of a run's pictures that the page does not draw for itself."""
-    paths = [path for path in entry.run.pictures if path.name not in REDRAWN]
-    return {path.name: data_address(path.read_bytes(), path.suffix[1:]) for path in paths}
 
 
 def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
@@ -115,6 +113,7 @@ def _write(path: Path, template: str, **content: Any) -> None:
     script, style = ((TEMPLATES / name).read_text("utf-8") for name in ("player.js", "page.css"))
     environment.filters |= {
         "count": "{:,}".format,
+        "furthest_error_px": furthest_error_px,
         "gap": wording.gap,
         "number": wording.number,
         "share": wording.share,
