@@ -14,8 +14,12 @@ from PIL import Image
 
 import perilune
 from perilune.api.arguments import flier_of
+from perilune.experiment.config import configure
 from perilune.experiment.flights import record
+from perilune.experiment.run import Run
+from perilune.outputs import video
 from perilune.outputs.pages import plots, study
+from perilune.worldmodel.scoring import Scores
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 MARKUP = "<img src=x onerror=alert(1)>{{7*7}}&amp;\"'"
@@ -225,7 +229,7 @@ def test_a_sweep_leads_with_its_worst_run_and_looks_at_a_middling_one(visit, lan
             path = tmp_path / f"sweep/width={width}/seed-{seed}"
             altered(lander_run, path, base + seed / 100, width=width, seed=seed)
     page = visit(perilune.report("sweep", "sweep.html"))
-    assert page.inner_text(".big").split() == "50.0% success in the worst of 14 runs".split()  # noqa: SIM905
+    assert " ".join(page.inner_text(".big").split()) == "50.0% success in the worst of 14 runs"
     best = page.inner_text(".verdict tbody tr").split()
     assert best == ["width", "48", "7", "70.0%", "73.0%", "76.0%"]
     assert page.inner_text("#m1-replay h2 small") == "width=48/seed-3"
@@ -243,6 +247,21 @@ def test_unfinished_runs_and_other_missions_share_a_page(visit, lander_run, fadi
     judged, unjudged = page.locator("#m1 .verdict tbody tr").all_inner_texts()
     assert "stopped unfinished" in judged and "%" in judged and "no verdict" in unjudged
     assert visit(perilune.report(unstarted, "new.html")).inner_text(".big") == "No verdict"
+
+
+def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
+    run = Run.create(configure("lander-frames", {}), "model", False)
+    errors_px = {"1": {"model": 0.05}, "10": {"model": 0.25}, "50": {"model": None}}
+    shares, steps = dict.fromkeys(errors_px, 0.5), {key: int(key) for key in errors_px}
+    scores = Scores(200, 0, 0.001, errors_px, shares, shares, 900, steps)
+    (run.path / "prediction.json").write_text(scores.to_json())
+    greys = [Image.new("RGB", (60, 40), (grey,) * 3) for grey in (0, 100, 200)]
+    video.write_gif(run.path / "prediction.gif", greys)
+    page = visit(perilune.report(run, "model.html"))
+    assert " ".join(page.inner_text(".big").split()) == "0.25 px of error, 10 steps ahead"
+    assert "unfinished" not in page.inner_text("main")
+    page.fill("input[type=range]", "1")
+    assert picture(page).getpixel((30, 20)) == pytest.approx((100, 100, 100), abs=4)
 
 
 def test_changed_settings_judge_the_run_afresh_and_the_page_says_so(cli, lander_run):

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from perilune.core.records import Array
-from perilune.core.simulator import Simulator
+from perilune.core.simulator import Ledger, Simulator
 from perilune.experiment import factors
 from perilune.experiment.evaluation import Act, Flown, fly_batch
 from perilune.experiment.runtime import one_blas_thread
-from perilune.experiment.verdict import Verdict
-from perilune.missions.gym_scenario import GymScenario
+from perilune.experiment.verdict import Episode, Spread, Verdict
 from perilune.missions.scenario import Scenario
 
+PERCENTILES = {"min": 0, **{f"p{rank}": rank for rank in (1, 5, 25, 50, 75, 95, 99)}, "max": 100}
+WORST_EPISODES = 5
 MAX_DRAWN = 200  # more quantities than this, such as a first picture's pixels, are not kept
 
 
@@ -42,8 +43,15 @@ class Sample(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        analysis = factors.analyse(self.drawn, self.failed)
-        return dataclasses.replace(self.flown.verdict, failure_analysis=analysis)
+        ledger, tallies, first_seed = self.flown
+        successful = tallies[self.flown.succeeded]
+        return dataclasses.replace(
+            self.flown.verdict,
+            percentiles=_percentiles(ledger, tallies),
+            success_percentiles=_percentiles(ledger, successful) if len(successful) else {},
+            worst=_worst(ledger, tallies, first_seed),
+            failure_analysis=factors.analyse(self.drawn, self.failed),
+        )
 
 
 def fly_sample(
@@ -54,7 +62,7 @@ def fly_sample(
         simulator = scenario.reference_simulator(episodes)
     else:
         simulator = scenario.simulator(episodes, resets=False)
-    reader = scenario if not reference or isinstance(scenario, GymScenario) else None
+    reader = scenario if not reference or scenario.is_outside else None
     with contextlib.closing(simulator), one_blas_thread():
         parts = [
             _batch(reader, simulator, act, min(simulator.slots, episodes - first), seed + first)
@@ -83,3 +91,41 @@ def draws_of(scenario: Scenario, starts: Array) -> dict[str, Array]:
     drawn = scenario.drawn(starts)
     kept = drawn if len(drawn) <= MAX_DRAWN else {}
     return {name: np.array(values, float) for name, values in kept.items()}
+
+
+def measured(ledger: Ledger, tallies: Array) -> dict[str, Array]:
+    """The return and each metric, with a value for each episode."""
+    metrics = zip(ledger.metrics, tallies.T[ledger.first_metric :], strict=False)
+    return {"return": tallies[:, ledger.RETURN], **dict(metrics)}
+
+
+def worst_first(ledger: Ledger, tallies: Array) -> Array:
+    """The episodes' numbers: the failures and then the successes, each by rising return."""
+    return np.lexsort((tallies[:, ledger.RETURN], ledger.successes_in(tallies)))
+
+
+def _percentiles(ledger: Ledger, tallies: Array) -> dict[str, Spread]:
+    columns = measured(ledger, tallies)
+    spreads = np.percentile(list(columns.values()), list(PERCENTILES.values()), axis=1).T.tolist()
+    return {
+        name: dict(zip(PERCENTILES, spread, strict=True))
+        for name, spread in zip(columns, spreads, strict=True)
+    }
+
+
+def _worst(ledger: Ledger, tallies: Array, first_seed: int) -> list[Episode]:
+    """The very worst, and the worst of every other way to fail."""
+    order = worst_first(ledger, tallies)
+    outcomes = tallies[:, ledger.FIRST_OUTCOME : ledger.first_term].argmax(axis=1)[order]
+    kinds, firsts = np.unique(outcomes, return_index=True)
+    failing = [ledger.success not in (None, ledger.outcomes[kind]) for kind in kinds]
+    places = np.union1d(np.arange(min(WORST_EPISODES, len(order))), firsts[failing])
+    return [
+        {
+            "seed": int(first_seed) + int(order[place]),
+            "outcome": ledger.outcomes[outcomes[place]],
+            "return": float(tallies[order[place], ledger.RETURN]),
+            "metrics": ledger.metrics_in(tallies[order[place]]),
+        }
+        for place in places
+    ]

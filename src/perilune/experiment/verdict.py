@@ -12,10 +12,8 @@ from perilune.core.simulator import Ledger
 from perilune.experiment.factors import FailureAnalysis
 
 Z_95 = 1.959964
-PERCENTILES = {"min": 0, **{f"p{rank}": rank for rank in (1, 5, 25, 50, 75, 95, 99)}, "max": 100}
-WORST_EPISODES = 5
 
-Spread = dict[str, float]  # a value for each of the PERCENTILES
+Spread = dict[str, float]  # a value for each of some percentiles
 Episode = TypedDict(
     "Episode", {"seed": int, "outcome": str, "return": float, "metrics": dict[str, float]}
 )
@@ -36,11 +34,11 @@ class Verdict:
     # If asked for: how far the successful flights lay over their own optima, as a mean share.
     optimum_gap: float | None = None
     optimum_gap_delta_v: float | None = None
-    # Of `return` and each metric: over all episodes, and over the successful ones.
+    # The Monte Carlo, which a `Sample` fills in. Percentiles are of `return` and each metric.
     percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
     success_percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
     worst: list[Episode] = dataclasses.field(default_factory=list, repr=False)
-    failure_analysis: FailureAnalysis | None = dataclasses.field(default=None, compare=False)
+    failure_analysis: FailureAnalysis | None = None
 
     @classmethod
     def of(cls, ledger: Ledger, tallies: Array, first_seed: int) -> "Verdict":
@@ -60,9 +58,6 @@ class Verdict:
             outcomes={name: int(n) for name, n in ledger.outcomes_in(tallies.sum(axis=0)).items()},
             metrics=ledger.metrics_in(tallies.mean(axis=0)),
             success_metrics=ledger.metrics_in(successful.mean(axis=0)) if len(successful) else {},
-            percentiles=_percentiles(ledger, tallies),
-            success_percentiles=_percentiles(ledger, successful) if len(successful) else {},
-            worst=_worst(ledger, tallies, first_seed),
         )
 
     @property
@@ -71,44 +66,6 @@ class Verdict:
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), indent=2)
-
-
-def measured(ledger: Ledger, tallies: Array) -> dict[str, Array]:
-    """The return and each metric, with a value for each episode."""
-    metrics = zip(ledger.metrics, tallies.T[ledger.first_metric :], strict=False)
-    return {"return": tallies[:, ledger.RETURN], **dict(metrics)}
-
-
-def worst_first(ledger: Ledger, tallies: Array) -> Array:
-    """The episodes' numbers: the failures and then the successes, each by rising return."""
-    return np.lexsort((tallies[:, ledger.RETURN], ledger.successes_in(tallies)))
-
-
-def _percentiles(ledger: Ledger, tallies: Array) -> dict[str, Spread]:
-    columns = measured(ledger, tallies)
-    spreads = np.percentile(list(columns.values()), list(PERCENTILES.values()), axis=1).T.tolist()
-    return {
-        name: dict(zip(PERCENTILES, spread, strict=True))
-        for name, spread in zip(columns, spreads, strict=True)
-    }
-
-
-def _worst(ledger: Ledger, tallies: Array, first_seed: int) -> list[Episode]:
-    """The very worst, and the worst of every other way to fail."""
-    order = worst_first(ledger, tallies)
-    outcomes = tallies[:, ledger.FIRST_OUTCOME : ledger.first_term].argmax(axis=1)[order]
-    kinds, firsts = np.unique(outcomes, return_index=True)
-    failing = [ledger.success not in (None, ledger.outcomes[kind]) for kind in kinds]
-    places = np.union1d(np.arange(min(WORST_EPISODES, len(order))), firsts[failing])
-    return [
-        {
-            "seed": int(first_seed) + int(order[place]),
-            "outcome": ledger.outcomes[outcomes[place]],
-            "return": float(tallies[order[place], ledger.RETURN]),
-            "metrics": ledger.metrics_in(tallies[order[place]]),
-        }
-        for place in places
-    ]
 
 
 def wilson_interval(successes: int, trials: int) -> list[float]:

@@ -59,6 +59,17 @@ class Scenario(Protocol):
     def verdict_episodes(self) -> int:
         """How many episodes an evaluation flies unless told."""
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is someone else's environment, whose steps cost far more than ours."""
+
+    @property
+    def pilots(self) -> tuple[str, ...]:
+        """The scripted pilots that can fly it with these settings."""
+
+    def learner_defaults(self, learner: str) -> Tables:
+        """Settings for this learner that suit the mission, where a file gives none."""
+
     def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
         """The settings that a scripted pilot needs, and those that turn the dispersions off."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from perilune.core.flight import Flight
 from perilune.core.records import Array
 from perilune.experiment.factors import Factor, varies
-from perilune.experiment.verdict import measured
+from perilune.experiment.monte_carlo import measured
 from perilune.missions.scenario import Charted
 from perilune.outputs.pages.plots import MARGIN, Chart, Series, chart, stairs
 from perilune.outputs.pages.roster import Entry, Roster
@@ -49,7 +49,8 @@ def curve_styles(roster: Roster) -> tuple[dict[str, str], dict[str, str]]:
 def learning_curves(roster: Roster, metric: str | None) -> Figure:
     """Validation in bold, over the exploring episodes of training where few runs leave room."""
     styles, legend = curve_styles(roster)
-    entries = [entry for entry in reversed(roster.entries) if entry.rows]  # the best on top
+    # The best are drawn last, on top.
+    entries = [entry for entry in reversed(roster.entries) if entry.rows and entry.flies]
     crowded = len(entries) > COLOURS
 
     def lines(entry: Entry, key: str, scale: float) -> list[Series]:
@@ -59,7 +60,8 @@ def learning_curves(roster: Roster, metric: str | None) -> Figure:
         found = [Series("line", steps, np.multiply(values, scale), style, entry.label)]
         if any(_holds(row, key) for row in entry.rows) and not (crowded and tried):
             ends, means = pooled(entry.rows, key, CURVE_POINTS)
-            found.insert(0, Series("line", ends, means * scale, f"{styles[entry.label]} faint"))
+            style = f"{styles[entry.label]} faint" if tried else style
+            found.insert(0, Series("line", ends, means * scale, style, entry.label))
         return [series for series in found if np.size(series.x)]
 
     charts = []
@@ -83,15 +85,15 @@ def _validated(row: Row, key: str) -> float:
 def learner_figures(entry: Entry) -> Figure:
     """Whatever else the learner wrote down each round."""
     columns: dict[str, list[tuple[float, float]]] = {}
-    for row in entry.rows:
+    for number, row in enumerate(entry.rows, 1):
         for key, value in row.items():
             if isinstance(value, int | float) and key not in COUNTERS:
-                columns.setdefault(key, []).append((row["step"], value))
+                columns.setdefault(key, []).append((number, value))
     charts = []
     for key, points in columns.items():
         parts = np.array_split(np.array(points), min(len(points), CURVE_POINTS))
-        steps, means = np.array([part.mean(axis=0) for part in parts]).T
-        charts.append(chart(key, "steps", [Series("line", steps, means, "c0")]))
+        rounds, means = np.array([part.mean(axis=0) for part in parts]).T
+        charts.append(chart(key, "rounds", [Series("line", rounds, means, "c0")]))
     return Figure(charts, {})
 
 

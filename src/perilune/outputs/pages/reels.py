@@ -67,7 +67,7 @@ def reel_of_gif(path: Path) -> Reel:
     except OSError:
         raise InputError(f"{path}: this file is damaged.") from None
     times_s = np.cumsum([0, *(frame.info["duration"] for frame in frames[:-1])]) / 1000
-    film = _pictures(frames, frames[0].width) | {"readings": {}}
+    film: dict[str, Any] = {"readings": {}, **_pictures(frames, frames[0].width)}
     return _packed(path.name, f"{len(frames)} frames", times_s, film, None)
 
 

@@ -14,10 +14,10 @@ from perilune.core.notices import log
 from perilune.core.records import Array
 from perilune.experiment.evaluation import Act
 from perilune.experiment.flights import record
-from perilune.experiment.monte_carlo import Sample, fly_sample
+from perilune.experiment.monte_carlo import Sample, fly_sample, worst_first
 from perilune.experiment.run import POLICY, Run
-from perilune.experiment.verdict import Verdict, worst_first
-from perilune.missions.scenario import OwnScenario, Scenario
+from perilune.experiment.verdict import Verdict
+from perilune.missions.scenario import Scenario
 from perilune.outputs.pages.roster import Entry, Roster
 
 # Unless told how many episodes to fly, a slow flier gets a round number that fits this time.
@@ -108,7 +108,7 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
         fan = list(map(learned.track, record(learned.scenario, learned.act, flights, terms.seed)))
     found = Study(learned, typical, fan)
 
-    pilots = learned.scenario.pilots if isinstance(learned.scenario, OwnScenario) else ()
+    pilots = learned.scenario.pilots
     for pilot in pilots:
         with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
             found.pilots.append(_flier(entry, pilot, terms, 1 / len(pilots)))
