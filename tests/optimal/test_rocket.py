@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from vehicles import moon_vehicle
+from vehicles import APPROACH, moon_vehicle
 
 import perilune
 from perilune import optimal
@@ -24,6 +24,8 @@ FULL_THROTTLE = {
         ("apollo-ascent", {}, {"propellant_kg": 2193.45, "time_s": 427.16}),
         ("rocket", {}, {"propellant_kg": 243_038}),
         ("rocket", {"vehicle.stages": [FULL_THROTTLE]}, {"propellant_kg": 244_135}),
+        ("mars-descent", {}, {"propellant_kg": 390.4}),
+        ("mars-descent", APPROACH, {"propellant_kg": 186.2}),
     ],
 )
 def test_the_known_optima_are_found(mission, settings, known):
@@ -75,6 +77,25 @@ def test_a_search_that_does_not_converge_says_so(monkeypatch, cli):
 
 def test_a_mission_without_an_optimum_is_refused(cli):
     assert "no optimum for the mission 'lander'" in cli("optimal", "lander")[2]
+    assert "orbit or landing" in cli("optimal", "air-brakes")[2]
+
+
+def test_a_landing_costs_the_same_from_any_side():
+    turned = {"downrange_m": 720, "crossrange_m": 960}
+    turned |= {"downrange_speed_m_s": -24, "crossrange_speed_m_s": -32}
+    settings = {"start": APPROACH["start"] | turned, "flight.planar": False}
+    found = perilune.optimum("mars-descent", settings=settings)
+    assert found["propellant_kg"] == pytest.approx(186.2, rel=5e-4)
+
+
+def test_a_landings_gap_is_to_the_optimum_from_its_own_start():
+    spreads = {"start_altitude_m": 100, "start_position_m": 100, "start_speed_m_s": 3}
+    scenario = configure("mars-descent", APPROACH | {"dispersions": spreads}).scenario
+    solver = optimal.solver(scenario)
+    own = solver.of_episode(4).figures
+    gaps = solver.gaps(4, np.array([True]), {name: np.array([own[name]]) for name in own})
+    assert abs(own["propellant_kg"] / solver.nominal().figures["propellant_kg"] - 1) > 0.005
+    assert gaps["optimum_gap"] == pytest.approx(0, abs=0.002)
 
 
 def test_a_stage_that_is_not_needed_is_not_burnt():

@@ -343,7 +343,8 @@ class MissionSettings(Settings):
         if self.goal.kind == "apogee":
             return shared | {"steps": 3_000_000, "discount": 1.0, "noise": 0.5, "final_noise": 0.1}
         if self.goal.kind == "landing":
-            return shared | {"steps": 8_000_000, "width": width, "noise": 0.3, "discount": 0.999}
+            shared |= {"slots": 128, "minibatch": 1024, "discount": 0.999, "gae_lambda": 0.98}
+            return shared | {"steps": 8_000_000, "width": width, "noise": 0.15, "final_noise": 0.02}
         if len(self.vehicle.stages) > 1 or self.planet.atmosphere == "us1976":
             return shared | {"steps": 14_000_000, "width": 64, "noise": 0.25}
         return shared | {"steps": 8_000_000, "width": width, "noise": 0.35}

@@ -89,7 +89,6 @@ class Braking(Record):
 
 class Params(Record):
     goal: int
-    tune: Annotated[Array, float, 10]
     radius_m: float  # at the site
     mu_m3_s2: float
     planet_spin_rad_s: float

@@ -1,7 +1,6 @@
 """A flight to apogee's parts, put together, with the scales that two nominal flights give."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,6 @@ class Reach(NamedTuple):
 def build(settings: MissionSettings) -> Mission:
     packed, craft, flight = packing.pack(settings), settings.vehicle, settings.flight
     params = packed.view(np.recarray)[0]
-    params.tune[:3] = eval(os.environ.get("ATUNE", "0.2,2,0.1"))
     params.rail_m = settings.launch.rail_m
     params.rail_tilt_rad = math.radians(settings.launch.rail_tilt_deg)
     slope_m2 = params.area_m2 * params.normal_force_per_rad

@@ -12,8 +12,8 @@ from perilune.missions.rocket.records import Params
 
 SLICES, HALVINGS = 12, 7
 
-_BURN, _GOAL, _ALTITUDE, _CLIMB = map(
-    Seen._fields.index, ("burn_left", "goal", "altitude", "climb")
+_BURN, _BELOW, _ALTITUDE, _CLIMB = map(
+    Seen._fields.index, ("burn_left", "below_goal", "altitude", "climb")
 )
 
 
@@ -36,10 +36,8 @@ def _apogee_m(params: Params, altitude_m: float, climb_m_s: float, opening: floa
 @compiled
 def predictor(observation: Array, params: Params, action: Array) -> None:
     """Shut while the motor burns. Then the opening is found anew at each decision, by bisection."""
-    altitude_m, goal_m = (
-        observation[_ALTITUDE] * params.usual_m,
-        observation[_GOAL] * params.usual_m,
-    )
+    altitude_m = observation[_ALTITUDE] * params.usual_m
+    goal_m = altitude_m + observation[_BELOW] * params.usual_m
     climb_m_s = max(observation[_CLIMB] * params.usual_m_s, 0.0)
     if observation[_BURN] > 0 or _apogee_m(params, altitude_m, climb_m_s, 0.0) <= goal_m:
         action[0] = 0.0

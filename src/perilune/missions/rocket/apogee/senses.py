@@ -19,7 +19,7 @@ FAINT_M_S2 = 1.0  # drag weaker than this is lost in the accelerometer's noise
 class Seen(NamedTuple):
     time: float
     burn_left: float
-    goal: float
+    below_goal: float
     altitude: float
     climb: float
     felt: float
@@ -53,7 +53,7 @@ def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
         (
             f"in units of {params.usual_s:.6g} s",
             "share of the time to burn-out",
-            metres,
+            f"filtered, {metres}",
             f"filtered, {metres}",
             f"filtered, in units of {params.usual_m_s:.6g} m/s",
             f"the accelerometer, in units of {FELT_GRAVITIES:g} surface gravities",
@@ -123,7 +123,7 @@ def observe_on_board(told: Sensors, memory: Estimate, params: Params, observatio
     seen = Seen(
         told.time_s / params.usual_s,
         max(1 - told.time_s / params.braking.burnout_s, 0.0),
-        told.goal_altitude_m / params.usual_m,
+        (told.goal_altitude_m - altitude_m) / params.usual_m,
         altitude_m / params.usual_m,
         climb_m_s / params.usual_m_s,
         felt_m_s2 / (FELT_GRAVITIES * gravity_m_s2(params, 0.0)),

@@ -12,11 +12,14 @@ from perilune.core.records import Array
 from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.apogee.estimator import Sensors, update
-from perilune.missions.rocket.apogee.senses import sense
+from perilune.missions.rocket.apogee.senses import FINE_TOLERANCES, sense
 from perilune.missions.rocket.dynamics import Event
 from perilune.missions.rocket.records import Estimate, Params, State
 from perilune.physics.scalars import clip
 from perilune.physics.vectors import norm, read
+
+ON_TARGET = 2.0
+TRAVEL = 0.1  # for the square of each move of the brakes, or they would chatter with the noise
 
 
 class Outcome(IntEnum):
@@ -82,7 +85,7 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     sensors.sample(state, params, stream)
     update(sense(state, params), state.estimate, params)
 
-    travel = -params.tune[2] * (state.estimate.brakes - before) ** 2
+    travel = -TRAVEL * (state.estimate.brakes - before) ** 2
     if event == Event.NONE and state.time_s < params.deadline_s - 1e-9:
         return Reward(0.0, travel, 0.0), Outcome.FLYING
     tolerances = _above_goal_m(state, params) / params.altitude_tolerance_m
@@ -90,8 +93,8 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
     outcome = Outcome.ON_TARGET if abs(tolerances) <= 1 else outcome
     outcome = Outcome.OUT_OF_TIME if event == Event.NONE else outcome
-    precision = -math.log1p((tolerances / params.tune[0]) ** 2)
-    return Reward(precision, travel, params.tune[1] * (outcome == Outcome.ON_TARGET)), outcome
+    precision = -math.log1p((tolerances / FINE_TOLERANCES) ** 2)
+    return Reward(precision, travel, ON_TARGET * (outcome == Outcome.ON_TARGET)), outcome
 
 
 @compiled

@@ -14,6 +14,8 @@ from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import X_AXIS, cross, norm
 
 FULL_TILT_RAD = math.pi / 2  # what an action of 1 asks for
+# The best flights switch between the throttle's ends, so a small part of the action spans them.
+THROTTLE_GAIN = 4.0
 TURN_GAIN, RATE_GAIN = 0.6, 1.0  # for each response time
 BRAKING = 0.5  # the share of the most angular acceleration that it counts on to stop a turn
 MOST_TURN_RAD_S = math.radians(45)
@@ -32,5 +34,5 @@ def command(told: Sensors, memory: Turning, params: Params, action: Array) -> Co
     turning = (axis * (turn_rad_s / (sine + TINY)) - fix.spin_rad_s) * (
         RATE_GAIN / params.response_s
     )
-    lowered = (clip(params.tune[4] * action[len(action) - 1], -1.0, 1.0) - 1) / 2
+    lowered = (clip(THROTTLE_GAIN * action[len(action) - 1], -1.0, 1.0) - 1) / 2
     return controls.allocate(fix, told.engine, memory, params, turning, lowered)

@@ -1,7 +1,6 @@
 """A landing's parts, put together, with the scales that follow from the vehicle and its start."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ NOTES = sensors.NOTES | {
     "velocity_m_s": "over the ground, in level axes: up, downrange and crossrange",
     "action_downrange_tilt": "of the nose from the vertical, in units of 90 deg",
     "action_crossrange_tilt": "of the nose from the vertical, in units of 90 deg",
-    "action_throttle": "-0.5 and below is the least thrust; 0.5 and above is full",
+    "action_throttle": "-0.25 and below is the least thrust; 0.25 and above is full",
 }
 
 
@@ -32,13 +31,9 @@ def build(settings: MissionSettings) -> Mission:
     packed, start, goal = packing.pack(settings), settings.start, settings.goal
     assert start
     params = packed.view(np.recarray)[0]
-    params.tune = eval(os.environ.get("TUNE", "2,10,3,1,2")) + eval(
-        os.environ.get("PTUNE", "1,8,3,0.1,30")
-    )
     params.start_m = start.altitude_m, start.downrange_m, start.crossrange_m
-    params.start_m_s = (
-        *(start.vertical_speed_m_s, start.downrange_speed_m_s, start.crossrange_speed_m_s),
-    )
+    level_m_s = start.downrange_speed_m_s, start.crossrange_speed_m_s
+    params.start_m_s = start.vertical_speed_m_s, *level_m_s
     params.starts_upright = (
         start.upright or start.vertical_speed_m_s > 0 or not params.start_m_s.any()
     )

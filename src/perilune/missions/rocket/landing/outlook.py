@@ -1,8 +1,8 @@
 """How much of a landing is left: the physics that the reward and the observation contain.
 
 To come to rest on the pad in a time T with the least squared thrust, the thrust changes linearly.
-That is the zero-effort-miss and zero-effort-velocity (ZEM/ZEV) law. The time to go is the T at
-which its root mean square is what the engine can spare, and the Δv to go is their product.
+That is the zero-effort-miss and zero-effort-velocity (ZEM/ZEV) law. Its root mean square times T
+is about the Δv that it spends. The time to go is the cheapest T that the engine has the thrust for.
 """
 
 import math
@@ -12,12 +12,16 @@ from perilune.core.compiling import compiled
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.sensors import Engine, Fix
+from perilune.physics.scalars import clip
 from perilune.physics.vectors import dot
 
-PLANNED = 0.8  # the share of the thrust beyond the weight that the plan uses
+# The share of the thrust beyond the weight that the plan may use. A policy learns to keep whatever
+# margin the plan keeps, and pays for it in propellant.
+PLANNED = 0.97
 LEAST_PLANNED = 1.05  # in weights, for a lander that is still too heavy to hover
 SOFTENING_DECISIONS = 6  # keeps a miss's cost finite as the time runs out
 PASSES = 5
+LATER = 1.3  # the ratio between the times that are tried
 LEAST_M = 1e-3
 
 
@@ -54,10 +58,15 @@ def _squared_m2_s2(fix: Fix, params: Params, time_s: float) -> float:
 
 
 @compiled
-def look_ahead(told: Sensors, params: Params) -> tuple[float, float]:
-    """The time and the Δv to go."""
-    fix = told.fix
-    gravity, full = gravity_m_s2(fix, params), vehicle.full_thrust_m_s2(told.engine, params)
+def _delta_v_m_s(fix: Fix, params: Params, gravity: float, time_s: float) -> float:
+    """The root mean square of the law's thrust, times the time."""
+    holding = gravity * time_s * (gravity * time_s - 2 * fix.velocity_m_s.x)
+    return math.sqrt(max(holding + _squared_m2_s2(fix, params, time_s), 0.0))
+
+
+@compiled
+def _least_s(fix: Fix, params: Params, gravity: float, full: float) -> float:
+    """The time in which the law needs as much thrust as the plan may use."""
     planned = max(gravity + PLANNED * (full - gravity), LEAST_PLANNED * gravity)
     spare, sinking = planned**2 - gravity**2, -gravity * fix.velocity_m_s.x
     time_s = math.sqrt(math.sqrt(12 * dot(fix.position_m, fix.position_m) / spare))
@@ -65,4 +74,17 @@ def look_ahead(told: Sensors, params: Params) -> tuple[float, float]:
     for _ in range(PASSES):  # (planned T)² = (gravity T)² + 2 sinking T + squared, by damped steps
         root = math.sqrt(sinking**2 + spare * _squared_m2_s2(fix, params, time_s))
         time_s = math.sqrt(time_s * max((sinking + root) / spare, params.decision_s / 10))
-    return time_s, planned * time_s
+    return time_s
+
+
+@compiled
+def look_ahead(told: Sensors, params: Params) -> tuple[float, float]:
+    """The time and the Δv to go. A parabola through three times finds the cheapest."""
+    fix, gravity = told.fix, gravity_m_s2(told.fix, params)
+    least_s = _least_s(fix, params, gravity, vehicle.full_thrust_m_s2(told.engine, params))
+    soon = _delta_v_m_s(fix, params, gravity, least_s)
+    later = _delta_v_m_s(fix, params, gravity, least_s * LATER)
+    latest = _delta_v_m_s(fix, params, gravity, least_s * LATER**2)
+    bend = max(soon - 2 * later + latest, 1e-3)
+    time_s = least_s * LATER ** clip(1 + (soon - latest) / (2 * bend), 0.0, 2.0)
+    return time_s, _delta_v_m_s(fix, params, gravity, time_s)

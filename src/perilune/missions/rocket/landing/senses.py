@@ -43,6 +43,7 @@ class Descent(NamedTuple):
     log_climb: float
     demand: float
     braking: float
+    log_slack: float
     nose: float
 
 
@@ -82,6 +83,7 @@ def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
         "log_climb": fine_speed,
         "demand": "of the ZEM/ZEV law, in full thrusts",
         "braking": "the steady thrust that stops it at the ground, in full thrusts",
+        "log_slack": "signed ln(1 + decisions) until it must brake at full thrust",
         "nose": "the unit vector's part along this axis",
         "place": metres,
         "speed": speeds,
@@ -120,6 +122,19 @@ def demand_m_s2(place_m: float, speed_m_s: float, time_s: float) -> float:
 
 
 @compiled
+def _slack_s(told: Sensors, params: Params, gravity: float, to_go_s: float) -> float:
+    """About how long it can go on sinking before only full thrust would stop it at the ground."""
+    speed, stage = told.fix.velocity_m_s, params.stages[0]
+    sink_m_s, full = max(-speed.x, 0.0), vehicle.full_thrust_m_s2(told.engine, params)
+    level_m_s2 = min(math.hypot(speed.y, speed.z) / to_go_s, full / 2)
+    net_m_s2 = max(math.sqrt(full**2 - level_m_s2**2) - gravity, full / 20)
+    # It lightens as it brakes; a third of the way through the burn is what counts.
+    net_m_s2 += full**2 * stage.flow_kg_s / stage.thrust_n * sink_m_s / (3 * net_m_s2)
+    stop_m = (sink_m_s**2 - (params.touchdown_m_s / 2) ** 2) / (2 * net_m_s2)
+    return (told.fix.position_m.x - stop_m) / (sink_m_s + params.touchdown_m_s)
+
+
+@compiled
 def _fill(told: Sensors, to_go_s: float, params: Params, observation: Array) -> None:
     fix, nose = told.fix, nose_of(told.fix)
     place, speed = fix.position_m, fix.velocity_m_s
@@ -140,6 +155,7 @@ def _fill(told: Sensors, to_go_s: float, params: Params, observation: Array) -> 
         signed_log(speed.x / params.touchdown_m_s),
         clip((gravity + up_m_s2) / full, -MOST_DEMAND, MOST_DEMAND),
         clip((gravity + stop_m_s2) / full, -MOST_DEMAND, MOST_DEMAND),
+        signed_log(_slack_s(told, params, gravity, to_go_s + spare_s) / params.decision_s),
         nose.x,
     )
     at = put(observation, 0, descent, LIMIT)

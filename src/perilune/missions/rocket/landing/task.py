@@ -20,6 +20,14 @@ from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, store, u
 
 TUMBLE_RAD_S = math.pi
 
+LANDED_M_S = 20.0
+PRECISION_M_S = 3.0  # for each factor of e in the errors' fourth powers, which spare the tolerances
+# A failure pays the Δv still to go this many times more, so that neither giving up nor an empty
+# tank saves anything. The Δv to go is blind to the tilt, which is charged apart.
+MENDING, TILT_M_S_PER_RAD = 6.0, 30.0
+# The cheapest path may run along the ground. Below this slope and height, it is charged.
+SKIMMING_M_S2, SAFE_SLOPE, SAFE_PAD_RADII = 2.0, 0.05, 1.0
+
 
 class Outcome(IntEnum):
     FLYING = 0
@@ -35,6 +43,7 @@ class Outcome(IntEnum):
 class Reward(NamedTuple):
     progress: float  # the fall in the Δv to go
     delta_v: float  # less the Δv spent
+    skimming: float
     precision: float
     ending: float
 
@@ -104,6 +113,16 @@ def _failure(state: State, params: Params) -> Outcome:
 
 
 @compiled
+def _skimming(state: State, params: Params) -> float:
+    """From 0 at a safe height to 1 on the ground. Near the pad, any height is safe."""
+    fix = sensors.over_ground(sensors.true_fix(state), state, params)
+    place_m = fix.position_m
+    outside_m = math.hypot(place_m.y, place_m.z) - params.pad_radius_m
+    safe_m = min(SAFE_SLOPE * outside_m, SAFE_PAD_RADII * params.pad_radius_m)
+    return max(1 - place_m.x / safe_m, 0.0) if safe_m > 0 else 0.0
+
+
+@compiled
 def _touch_down(errors: Errors, params: Params) -> Outcome:
     if not errors.speed_m_s < params.touchdown_m_s:
         return Outcome.CRASHED
@@ -123,21 +142,20 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     progress, delta_v = to_go_m_s - state.outlook.to_go_m_s, spent_m_s - state.delta_v_m_s
     outcome = _failure(state, params)
     if event == Event.NONE and outcome == Outcome.FLYING:
-        return Reward(progress, delta_v, 0.0, 0.0), outcome
+        skimming = -SKIMMING_M_S2 * _skimming(state, params) * params.decision_s
+        return Reward(progress, delta_v, skimming, 0.0, 0.0), outcome
 
     errors = errors_of(state, params)
     if event != Event.NONE:
         outcome = _touch_down(errors, params)
-    squares = (errors.distance_m / params.pad_radius_m) ** 2
-    squares += (errors.speed_m_s / params.touchdown_m_s) ** 2
-    squares += (errors.tilt_rad / params.touchdown_tilt_rad) ** 2
-    precision = -params.tune[0] * math.log1p(squares)
-    ending = (
-        params.tune[1]
-        if outcome == Outcome.LANDED
-        else -params.tune[2] * state.outlook.to_go_m_s - params.tune[3] * errors.speed_m_s
-    )
-    return Reward(progress, delta_v, precision, ending), outcome
+    fourths = (errors.distance_m / params.pad_radius_m) ** 4
+    fourths += (errors.speed_m_s / params.touchdown_m_s) ** 4
+    fourths += (errors.tilt_rad / params.touchdown_tilt_rad) ** 4
+    precision = -PRECISION_M_S * math.log1p(fourths)
+    if outcome == Outcome.LANDED:
+        return Reward(to_go_m_s, delta_v, 0.0, precision, LANDED_M_S), outcome
+    ending = -MENDING * state.outlook.to_go_m_s - TILT_M_S_PER_RAD * errors.tilt_rad
+    return Reward(progress, delta_v, 0.0, precision, ending), outcome
 
 
 @compiled

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from vehicles import APPROACH
+
+import perilune
+from perilune.experiment.config import configure
+from perilune.missions.rocket.actuators import close_gap
+
+SHARED = {"thrust_percent": 1, "dry_mass_percent": 2, "drag_percent": 10, "wind_m_s": 5}
+SHARED |= {"gust_m_s": 1, "misalignment_deg": 0.1, "start_tilt_deg": 1, "actuator_lag_s": 0.05}
+SHARED |= {"altitude_noise_m": 0.5, "altitude_bias_m": 0.4, "actuator_rate_percent": 20}
+SHARED |= {"acceleration_noise_m_s2": 0.1, "acceleration_bias_m_s2": 0.05}
+NAVIGATED = {"position_noise_m": 1, "position_bias_m": 2, "speed_noise_m_s": 0.1}
+NAVIGATED |= {"speed_bias_m_s": 0.2, "attitude_noise_deg": 0.1, "attitude_bias_deg": 0.3}
+NAVIGATED |= {"turn_rate_noise_deg_s": 0.05, "turn_rate_bias_deg_s": 0.02}
+STARTS = {"start_altitude_m": 50, "start_position_m": 80, "start_speed_m_s": 2}
+SLOW = {"vehicle.throttle_time_s": 1.0}
+IN_AIR = {"planet.atmosphere": "exponential"}
+# Each goal's preset, its changes, its pilot, and every dispersion that it takes.
+GOALS = [
+    ("rocket", SLOW | {"flight.observation": "full"}, "zem-zev", SHARED | NAVIGATED),
+    ("mars-descent", SLOW | IN_AIR | APPROACH, "zem-zev", SHARED | NAVIGATED | STARTS),
+    ("air-brakes", {}, "predictor", SHARED),
+]
+each_goal = pytest.mark.parametrize(("preset", "changes", "pilot", "spreads"), GOALS)
+
+
+def observations(scenario, pilot, decisions=100):
+    driver, act = scenario.simulator(1, resets=False), scenario.pilot(pilot)
+    seen = scenario.mission.observation_space.shape[0]
+    rows = [driver.reset(3)[:, :seen].copy()]
+    for _ in range(decisions):
+        rows.append(driver.step(act(rows[-1])).observation[:, :seen].copy())
+    return np.vstack(rows)
+
+
+@each_goal
+def test_each_dispersion_changes_what_is_observed(preset, changes, pilot, spreads):
+    calm = dict.fromkeys(spreads, 0)
+
+    def seen(given):
+        return observations(configure(preset, changes | {"dispersions": given}).scenario, pilot)
+
+    usual = seen(calm)
+    idle = [key for key in spreads if np.array_equal(seen(calm | {key: spreads[key]}), usual)]
+    # On the way to orbit, the pilot never moves the throttle.
+    assert idle == (["actuator_rate_percent"] if preset == "rocket" else [])
+
+
+@each_goal
+def test_no_dispersion_changes_a_scale_or_the_decision_period(preset, changes, pilot, spreads):
+    calm, rough = (
+        configure(preset, changes | {"dispersions": given}).scenario.mission
+        for given in ({"enabled": False}, spreads)
+    )
+    differ = [
+        name for name in calm.params.dtype.names if (calm.params[name] != rough.params[name]).any()
+    ]
+    assert differ == ["noisy", "spreads"]
+    assert (calm.step_s, calm.observation_names) == (rough.step_s, rough.observation_names)
+
+
+@each_goal
+def test_the_draws_fill_their_ranges(preset, changes, pilot, spreads):
+    scenario = configure(preset, changes | {"dispersions": spreads}).scenario
+    driver = scenario.simulator(2000, resets=False)
+    driver.reset(0)
+    drawn = scenario.drawn(driver.snapshot(np.arange(2000)))
+    widths = {name: np.ptp(values) for name, values in drawn.items()}
+    expected = {name: 2 * spreads[name] for name in widths.keys() & spreads.keys()}
+    expected |= {"actuator_lag_s": 0.05, "wind_downrange_m_s": 10, "start_tilt_downrange_deg": 2}
+    assert len(expected) >= 9
+    assert {name: widths[name] for name in expected} == pytest.approx(expected, rel=0.02)
+    errors = driver.states().sensor_errors - driver.states().sensor_biases
+    assert errors[:, 0, 0].std() == pytest.approx(0.5, rel=0.05)
+
+
+@each_goal
+def test_the_scripted_pilots_cope_with_them_all(preset, changes, pilot, spreads):
+    settings = changes | {"dispersions": spreads}
+    assert (
+        perilune.evaluate(preset, pilot=pilot, episodes=100, settings=settings).success_rate > 0.8
+    )
+
+
+@given(st.floats(-2, 2), st.floats(0.1, 20), st.floats(0.01, 1), st.floats(0.01, 1))
+def test_an_actuator_follows_its_differential_equation(gap, rate, lag_s, time_s):
+    gaps, step_s = [gap], time_s / 4000
+    for _ in range(4000):
+        gaps.append(gaps[-1] - step_s * min(max(gaps[-1] / lag_s, -rate), rate))
+    assert close_gap(gap, rate, lag_s, time_s) == pytest.approx((gaps[-1], np.mean(gaps)), abs=2e-3)
