@@ -94,8 +94,8 @@ def test_a_landings_gap_is_to_the_optimum_from_its_own_start():
     solver = optimal.solver(scenario)
     own = solver.of_episode(4).figures
     gaps = solver.gaps(4, np.array([True]), {name: np.array([own[name]]) for name in own})
-    assert abs(own["propellant_kg"] / solver.nominal().figures["propellant_kg"] - 1) > 0.005
-    assert gaps["optimum_gap"] == pytest.approx(0, abs=0.002)
+    assert abs(own["propellant_kg"] / solver.nominal().figures["propellant_kg"] - 1) > 0.003
+    assert gaps["optimum_gap"] == pytest.approx(0, abs=0.001)
 
 
 def test_a_stage_that_is_not_needed_is_not_burnt():

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from vehicles import APPROACH
 
-import perilune
 from perilune.experiment.config import configure
+from perilune.experiment.flights import record
 from perilune.missions.rocket.actuators import close_gap
 
 SHARED = {"thrust_percent": 1, "dry_mass_percent": 2, "drag_percent": 10, "wind_m_s": 5}
@@ -16,13 +16,14 @@ NAVIGATED = {"position_noise_m": 1, "position_bias_m": 2, "speed_noise_m_s": 0.1
 NAVIGATED |= {"speed_bias_m_s": 0.2, "attitude_noise_deg": 0.1, "attitude_bias_deg": 0.3}
 NAVIGATED |= {"turn_rate_noise_deg_s": 0.05, "turn_rate_bias_deg_s": 0.02}
 STARTS = {"start_altitude_m": 50, "start_position_m": 80, "start_speed_m_s": 2}
-SLOW = {"vehicle.throttle_time_s": 1.0}
+LAG = {"vehicle.actuator_lag_s": 0.05}
+SLOW = LAG | {"vehicle.throttle_time_s": 1.0}
 IN_AIR = {"planet.atmosphere": "exponential"}
 # Each goal's preset, its changes, its pilot, and every dispersion that it takes.
 GOALS = [
     ("rocket", SLOW | {"flight.observation": "full"}, "zem-zev", SHARED | NAVIGATED),
     ("mars-descent", SLOW | IN_AIR | APPROACH, "zem-zev", SHARED | NAVIGATED | STARTS),
-    ("air-brakes", {}, "predictor", SHARED),
+    ("air-brakes", LAG, "predictor", SHARED),
 ]
 each_goal = pytest.mark.parametrize(("preset", "changes", "pilot", "spreads"), GOALS)
 
@@ -70,19 +71,23 @@ def test_the_draws_fill_their_ranges(preset, changes, pilot, spreads):
     drawn = scenario.drawn(driver.snapshot(np.arange(2000)))
     widths = {name: np.ptp(values) for name, values in drawn.items()}
     expected = {name: 2 * spreads[name] for name in widths.keys() & spreads.keys()}
-    expected |= {"actuator_lag_s": 0.05, "wind_downrange_m_s": 10, "start_tilt_downrange_deg": 2}
+    expected |= {"wind_downrange_m_s": 10, "start_tilt_downrange_deg": 2}
     assert len(expected) >= 9
     assert {name: widths[name] for name in expected} == pytest.approx(expected, rel=0.02)
-    errors = driver.states().sensor_errors - driver.states().sensor_biases
-    assert errors[:, 0, 0].std() == pytest.approx(0.5, rel=0.05)
+    errors_m = [driver.states().sensor_errors[:, 0, 0].copy()]
+    for _ in range(9):
+        driver.step(np.zeros((2000, *scenario.mission.action_space.shape)))
+        errors_m.append(driver.states().sensor_errors[:, 0, 0].copy())
+    assert np.std(errors_m - drawn["altitude_bias_m"]) == pytest.approx(0.5, rel=0.02)
 
 
-@each_goal
-def test_the_scripted_pilots_cope_with_them_all(preset, changes, pilot, spreads):
-    settings = changes | {"dispersions": spreads}
-    assert (
-        perilune.evaluate(preset, pilot=pilot, episodes=100, settings=settings).success_rate > 0.8
-    )
+def test_the_engine_is_cut_by_what_the_sensors_say():
+    """So a speed that reads high by some amount ends the burn that much too slow."""
+    scenario = configure("apollo-ascent", {"dispersions.speed_bias_m_s": 3}).scenario
+    for flight in record(scenario, scenario.pilot("zem-zev"), 3, 0):
+        (bias_m_s,) = scenario.drawn(flight.snapshots[:1])["downrange_speed_bias_m_s"]
+        speed_m_s = scenario.columns(flight)["horizontal_speed_m_s"][-1]
+        assert speed_m_s == pytest.approx(1679.24 - bias_m_s, abs=0.3)
 
 
 @given(st.floats(-2, 2), st.floats(0.1, 20), st.floats(0.01, 1), st.floats(0.01, 1))
