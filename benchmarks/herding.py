@@ -1,4 +1,4 @@
-"""Herding: the scripted pilots, the learned policy, the reward's terms and the simulator's speed."""
+"""Herding: the pilots, the learned policy, the reward's terms and the simulator's speed."""
 
 import functools
 from statistics import median

@@ -13,6 +13,7 @@ from perilune import api
 from perilune.cli import commands
 from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError, PeriluneError
+from perilune.core.memory import keep_freed_memory
 from perilune.core.notices import log
 from perilune.experiment.runtime import expect_one_run
 
@@ -54,6 +55,7 @@ def run() -> None:
     log.propagate = False
     api.tune_jax()
     expect_one_run()
+    keep_freed_memory()
     if not Path("policy.safetensors").exists():  # nothing in a run's folder is ever executed
         sys.path.append("")  # so that gym:module:ID finds a module in the current folder
     try:

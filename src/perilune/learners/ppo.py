@@ -80,7 +80,7 @@ class PPO:
         self.settings, self.simulator, self.seed = settings, simulator, seed
         self.interface = Interface(simulator, settings.decision_steps, settings.action_between)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
-        self._device = jax.config.jax_default_device or jax.devices()[0]
+        self._device = jax.device_put(np.zeros(())).device  # the default, here and now
         self.acts_on_device = self._device.platform != "cpu" and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:

@@ -130,7 +130,7 @@ class Definition:
             outcomes=type(self.success),
             success=self.success,
             reward_terms=self.reward_terms or _OneTerm,
-            metrics=collections.namedtuple("Metrics", self._numbers),  # type: ignore[misc]
+            metrics=collections.namedtuple("Metrics", self._numbers),
             step_s=self.step_s,
             time_limit_steps=self.time_limit_steps,
             scene=scene,
