@@ -14,6 +14,7 @@ from perilune.drawing.raster import font
 
 FRAME_MS = 40  # a GIF counts in hundredths of a second, so 25 frames a second is exact
 HOLD_FRAMES = 25  # the last frame stays for a second
+LONG_FRAMES = 400  # from here on, a GIF a third the size is worth the time that it takes
 LONGEST_S = 24  # a longer flight is sped up, which also bounds the memory that a GIF takes
 
 
@@ -41,7 +42,7 @@ def write_gif(path: Path, frames: Iterable[Image.Image]) -> None:
             append_images=reduced[1:],
             duration=durations_ms,
             loop=0,
-            optimize=False,
+            optimize=len(reduced) > LONG_FRAMES,
         )
 
 
