@@ -9,7 +9,8 @@ from perilune.learners.base import Learner, LearnerSettings
 
 MAX_ROUND_STEPS = 1 << 24
 MAX_WIDTH = 4096
-GPU_WORK = 5e11  # samples × hidden weights, over a whole run, from which a GPU wins
+# In samples × hidden weights: enough to repay a GPU's start-up, and each call to it.
+GPU_RUN_WORK, GPU_MINIBATCH_WORK = 5e11, 1e8
 
 
 class PPOSettings(LearnerSettings):
@@ -38,7 +39,8 @@ class PPOSettings(LearnerSettings):
     @property
     def gains_from_gpu(self) -> bool:
         weights = (self.depth - 1) * (self.width**2 + self.critic_width**2)
-        return (self.steps or 0) * self.epochs * weights >= GPU_WORK
+        whole = (self.steps or 0) * self.epochs * weights
+        return whole >= GPU_RUN_WORK and self.minibatch * weights >= GPU_MINIBATCH_WORK
 
     @model_validator(mode="after")
     def _round_fits(self) -> Self:
