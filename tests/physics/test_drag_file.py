@@ -34,6 +34,9 @@ TABLES = {
     "a flight with no remarks": "Time (s),Altitude (ft),Mach number (?),Drag coefficient (?)\n"
     + rows("1,{m},{m},{c}\n")
     + "9,0.5,0.02,40\n",
+    "its parts too": "Mach,Base drag coefficient,Total Cd\n" + rows("{m},0.1,{c}\n"),
+    "coasting": "Mach,Cd powered,Cd coast\n" + rows("{m},0.3,{c}\n"),
+    "brakes too": "deployment_level,mach,cd\n" + rows("0,{m},{c}\n") + rows("1,{m},1.4\n"),
     "power on first": "Mach #,Cd (power on),Cd (power off)\n" + rows("{m},0.3,{c}\n"),
 }
 
@@ -48,6 +51,8 @@ def test_a_table_gives_the_same_drag_however_it_is_saved(form):
     [
         ("Speed (m/s),Cd\n10,0.5\n20,0.4\n", "line 1: .* names mach number and drag coefficient"),
         ("Mach,Drag (N)\n0.1,5\n0.2,20\n", "line 1: unknown unit 'n'"),
+        ("Mach,Drag\n0.1,5\n0.5,120\n1,450\n", "at most 10, and these are around 120"),
+        ("deployment,mach,cd\n0,0.1,0\n1,0.1,0.4\n", "above 0 .* around 0"),
         ("10,0.5\n200,0.4\n", "line 2: a Mach number lies between"),
         ("0.1,0.5\n0.2,-0.4\n", "line 2: a drag coefficient cannot be negative"),
     ],

@@ -52,6 +52,13 @@ TABLES = {
     "pandas": ",timeMs,thrustKN\n" + rows("7,{t},{f}\n", 1000, 1e-3),
     "a row of units": "Time,Thrust\n[µs],[kN]\n" + rows("{t},{f}\n", 1e6, 1e-3),
     "units in a remark": "Units: ms and lbf\nTime,Thrust\n" + rows("{t},{f}\n", 1000, 1 / LBF),
+    "a unit in a title": "Thrust in lbf\nTime,Thrust\n" + rows("{t},{f}\n", per_n=1 / LBF),
+    "a row of units above": "ms,lbf\nTime,Thrust\n" + rows("{t},{f}\n", 1000, 1 / LBF),
+    "units of other things": "Mass units: kg\nTime,Thrust (N)\n" + PLAIN,
+    "a weight above": "Weight: 2 kg\nTime,Thrust\n" + PLAIN,
+    "a motor's name before": "Time,G80 thrust\n" + PLAIN,
+    "a motor's name after": "Time,Thrust (I270W)\n" + PLAIN,
+    "raw readings too": "time,raw thrust,force (N)\n" + rows("{t},8388,{f}\n"),
     "units in words": "Time in seconds,Thrust in pounds\n" + rows("{t},{f}\n", per_n=1 / LBF),
     "units after a slash": "t / ms\tF / N\n" + rows("{t}\t{f}\n", per_s=1000),
     "aligned": "Time (ms)   Net thrust (N)\n" + rows("{t:9} {f:9}\n", per_s=1000),
@@ -107,6 +114,10 @@ def test_an_engine_file_starts_from_nothing_and_a_table_from_its_first_row():
     assert read("1 100\n2 100\n").total_impulse_n_s == 100
 
 
+def test_a_long_burn_is_read_once_its_unit_is_given():
+    assert read("time (s),thrust\n0,100\n400,100\n").burn_time_s == 400
+
+
 def test_a_long_log_may_lack_some_readings():
     log = "".join(f"{row / 100},{'' if row % 2 else 10},1\n" for row in range(201))
     assert read("time,thrust,pressure\n" + log).total_impulse_n_s == pytest.approx(20)
@@ -129,6 +140,13 @@ def test_a_long_log_may_lack_some_readings():
         ("a.csv", "time,thrust (stone)\n" + PLAIN, "line 1: unknown unit 'stone'"),
         ("a.csv", "time_ticks,thrust\n" + PLAIN, "unknown unit 'ticks'"),
         ("a.csv", "time,thrust\ns,mV\n" + PLAIN, "line 2: unknown unit 'mv'"),
+        ("a.csv", "Units: kg, m, s\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
+        ("a.csv", "Units: g, s, N\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
+        ("a.csv", "Units: s, tonnes\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
+        ("a.csv", "Mass units: kg\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
+        ("a.csv", "time,thrust\n" + rows("{t},{f}\n", per_s=1000), "seconds or milliseconds"),
+        ("a.csv", rows("{t},{f}\n", per_n=-1) + "1.6,0.2\n", "line 3: .* sign reversed"),
+        ("a.csv", PLAIN.replace("1.5", "l.5"), "line 5: 'l.5' is not a number"),
         ("a.csv", "time,pressure_bar\n" + PLAIN, "line 1: .* names time and thrust"),
         ("a.csv", "time,thrust 1,thrust 2\n" + rows("{t},{f},1\n"), "both 'thrust 1' and"),
         ("a.csv", rows("{t},{f},1\n"), "3 columns, and no header"),

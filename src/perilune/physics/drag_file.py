@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
 from perilune.core.records import Array
 from perilune.physics.headings import Quantity, spellings
@@ -16,16 +17,17 @@ MACH = Quantity(("mach number", "mach", "machzahl", "ma", "m"), _NO_UNIT, "It ha
 COEFFICIENT = Quantity(
     # Brakes act, and most height is gained, while coasting: so power-off drag comes first.
     (
-        *("drag coefficient", "cd power off", "power off", "cd off", "cd power on", "cd", "c d"),
-        *("coefficient of drag", "drag coeff", "drag coef", "cx", "cw", "drag"),
+        *("drag coefficient", "cd power off", "power off", "cd off", "cd coast", "cd power on"),
+        *("cd", "c d", "coefficient of drag", "drag coeff", "drag coef", "cx", "cw", "drag"),
     ),
     _NO_UNIT,
     "It has none.",
 )
-ANGLE = Quantity(("alpha", "angle of attack", "aoa"))
+ANGLE = Quantity(("alpha", "angle of attack", "aoa", "deployment"))
 TIME, ALTITUDE = Quantity(("time",)), Quantity(("altitude",))  # of a simulated flight
 DESCENT = re.compile(r"# Event (APOGEE|RECOVERY_DEVICE_DEPLOYMENT|TUMBLE) ")  # OpenRocket's remarks
 MAX_MACH = 50.0  # above any entry into an atmosphere; a larger figure is a speed
+MAX_COEFFICIENT = 10.0  # for most of a table; a larger figure is a force
 
 
 def read_drag(path: str | os.PathLike[str]) -> tuple[Array, Array]:
@@ -40,12 +42,17 @@ def read_drag(path: str | os.PathLike[str]) -> tuple[Array, Array]:
     for row in np.flatnonzero(coefficients < 0)[:1]:
         raise fault(file, table.lines[row], "a drag coefficient cannot be negative.")
     distinct, group = np.unique(machs, return_inverse=True)
-    # RASAero repeats its table for several angles of attack. Ours is the drag nose first.
+    # RASAero repeats its table for several angles of attack. Ours is the drag nose first,
+    # and with the air brakes shut.
     angle = np.abs(table.others.get("alpha", np.zeros(rows))[:rows])
     least = np.full(len(distinct), np.inf)
     np.minimum.at(least, group, angle)
     counted = angle == least[group]
-    return distinct, np.bincount(group, coefficients * counted) / np.bincount(group, counted)
+    means = np.bincount(group, coefficients * counted) / np.bincount(group, counted)
+    if not 0 < (usual := np.median(means)) <= MAX_COEFFICIENT:
+        reason = f"a vehicle's drag coefficient is above 0 and at most {MAX_COEFFICIENT:g}"
+        raise InputError(f"{file}: {reason}, and these are around {usual:g}.")
+    return distinct, means
 
 
 def _rows_of_ascent(file: FilePath, table: Table) -> int:

@@ -13,12 +13,17 @@ _QUALIFIERS = {  # words after a name that are no unit
     *("stamp", "value", "data", "curve", "reading", "total", "net", "axial", "cell", "number"),
     *("no", "measured", "filtered", "smoothed", "corrected", "calibrated", "avg", "mean", "utc"),
 }
+_LESSER = {  # a column with such a word is uncalibrated, or a part of the whole
+    *("raw", "adc", "counts", "base", "friction", "pressure", "wave", "fin", "fins", "nose"),
+}
+_DESIGNATION = re.compile(r"(?<![^\W_])(?!F\d\b)[A-O]\d+[A-Z]*", re.I)  # the motor G80 is no gram
 _PLACEHOLDERS = {"x", "y", "a", "b", "v", "var", "col", "column", "ch", "channel"}
 
 
 def words(text: str) -> list[str]:
     """In lower case and without accents. `timeStamp_ms` gives time, stamp and ms."""
-    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", unicodedata.normalize("NFKD", text))
+    text = _DESIGNATION.sub(" ", unicodedata.normalize("NFKD", text))
+    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", text)
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
     return re.findall(r"(?:[^\W\d_]|[%\ufffd])+", text.lower())
 
@@ -26,9 +31,7 @@ def words(text: str) -> list[str]:
 @dataclass(frozen=True)
 class Quantity:
     names: tuple[str, ...]  # the surest first; messages use the first
-    units: Mapping[str, float] = field(
-        default_factory=dict
-    )  # the factor to SI of each, in lower case
+    units: Mapping[str, float] = field(default_factory=dict)  # factors to SI, in lower case
     units_hint: str = ""
 
     def rank(self, heading: str) -> tuple[int, ...] | None:
@@ -37,7 +40,8 @@ class Quantity:
             return None
         place, before, after = found
         others = [word for word in before + after if word not in self.units and word != "in"]
-        return self.unit(heading) not in ("", *self.units), place, len(others)
+        unknown_unit = self.unit(heading) not in ("", *self.units)
+        return unknown_unit, not _LESSER.isdisjoint(others), place, len(others)
 
     def may_head(self, heading: str) -> bool:
         """By its name, by its unit, or by saying nothing of what it is."""

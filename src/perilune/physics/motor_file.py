@@ -22,6 +22,8 @@ POUND_FORCE_N = 0.45359237 * KILOGRAM_FORCE_N
 GRAM_KG = 1e-3
 CLASS_A_N_S = 2.5
 MIN_EXHAUST_M_S = 5.0  # a water rocket has 20; grams taken for kilograms give about 2
+MAX_UNITLESS_BURN_S = 200.0  # a longer one in whole numbers is more likely a logger's milliseconds
+REVERSED = 10.0  # readings so many times the peak below zero are the burn, and the peak is noise
 
 TIME = Quantity(
     (
@@ -129,7 +131,13 @@ def _read_motor(file: FilePath, _path: object, name: str | None) -> Motor:
     if (np.diff(times_s) <= 0).all():  # a log with its newest row first
         lines, times_s, thrusts_n = lines[::-1], times_s[::-1], thrusts_n[::-1]
     curve = _curve(file, lines, times_s, thrusts_n)
-    return Motor(name or file.path.stem, *curve, None, None)
+    motor = Motor(name or file.path.stem, *curve, None, None)
+    if not table.units[0] and motor.burn_time_s > MAX_UNITLESS_BURN_S and not (times_s % 1).any():
+        raise InputError(
+            f"{file}: the burn lasts {motor.burn_time_s:g}, which may be seconds or milliseconds. "
+            "Put the unit in the time's heading, as in 'time (ms)'."
+        )
+    return motor
 
 
 def _reader_of_entries(file: FilePath) -> Callable[[FilePath], list[_Entry]] | None:
@@ -260,6 +268,9 @@ def _curve(
         raise fault(file, lines[row + 1], reason)
     if not (thrusts_n > 0).any():
         raise InputError(f"{file}: the thrust is never above zero.")
+    for row in np.flatnonzero(thrusts_n / REVERSED < -thrusts_n.max())[1:2]:
+        reason = f"the thrust is {thrusts_n[row]:g} N, and never above {thrusts_n.max():g} N."
+        raise fault(file, lines[row], f"{reason} Is its sign reversed?")
     end = np.flatnonzero(thrusts_n > 0)[-1] + 2
     times_s, thrusts_n = times_s[:end] - times_s[0], np.maximum(thrusts_n[:end], 0.0)
     with np.errstate(over="ignore"):

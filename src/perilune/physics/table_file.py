@@ -17,7 +17,8 @@ HEAD_LINES = 500  # the header, or else the first numbers, must come within so m
 MAX_LINES, MAX_LINE = 2_000_000, 10_000  # in a file, and characters in one
 _SEPARATORS = ("\t", ";", "|", " ", ",")  # in a tie the first wins, as a comma may be decimal
 DENSE_ROWS = 50  # in a log this long, a row that lacks a reading is passed over
-_STARTS_AS_NUMBER = re.compile(r"[-+.,]*\d")
+_STARTS_AS_NUMBER = re.compile(r"[-+.,]*\d|[OolI][.,]\d")  # or as one with a letter mistyped
+_FILLERS = {"unit", "units", "label", "y", "all", "and", "for", "in", "is", "are", "si", "metric"}
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "-"}
 
 
@@ -25,6 +26,7 @@ _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "-"}
 class Table:
     lines: list[int]  # of each row in the file, from 1
     columns: list[Array]  # the pair that was asked for, in SI units
+    units: list[str]  # of the pair, as the file gives them; empty if it does not
     others: dict[str, Array]  # by name, in whatever unit the file has
 
 
@@ -57,8 +59,10 @@ def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quant
     separator = _separator([line for _, line in lines])
     head = [_heading_cells(line, separator) for _, line in lines[:HEAD_LINES]]
     layout = _by_name(file, lines, head, pair, optional) or _by_place(file, lines, head, pair)
-    factors = [
-        _factor(file, lines[: layout.start], head[: layout.start], layout, quantity, place)
+    above = lines[: layout.start]
+    units = [
+        _unit_of_column(file, above, head, layout, quantity, place)
+        or _unit_in_remarks(file, above, layout, quantity)
         for quantity, place in layout.places[:2]
     ]
     rows = _rows(file, lines, separator, layout)
@@ -67,8 +71,8 @@ def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quant
     kept, *texts = zip(*rows, strict=True)
     columns = numbers(file, list(kept), texts)
     names = [quantity.names[0] for quantity, _ in layout.places[2:]]
-    scaled = [column * factor for column, factor in zip(columns[:2], factors, strict=True)]
-    return Table(list(kept), scaled, dict(zip(names, columns[2:], strict=True)))
+    scaled = [columns[at] * pair[at].units.get(unit, 1.0) for at, unit in enumerate(units)]
+    return Table(list(kept), scaled, units, dict(zip(names, columns[2:], strict=True)))
 
 
 @dataclass(frozen=True)
@@ -184,15 +188,15 @@ def _by_place(
     raise fault(file, number, reason)
 
 
-def _factor(
+def _unit_of_column(
     file: FilePath,
     lines: list[tuple[int, str]],
     head: list[list[str]],
     layout: _Layout,
     quantity: Quantity,
     place: int,
-) -> float:
-    """The unit is in the heading, or in a row below it, or in a remark such as `Units: lbf`."""
+) -> str:
+    """In the heading, or in a row below it."""
     offered = []
     for index in range(layout.header, layout.start):
         cell, (number, line) = "".join(head[index][place : place + 1]), lines[index]
@@ -200,14 +204,37 @@ def _factor(
             offered.append((number, quantity.unit(cell)))
         elif _width(head[index]) > 1 or not COMMENT.match(line):
             offered.append((number, "".join(words(cell))))
-    for number, line in lines:
-        if {"unit", "units"} & set(said := words(line)):
-            offered += [(number, word) for word in said if word in quantity.units]
     number, unit = next((offer for offer in offered if offer[1]), (0, ""))
     if unit and unit not in quantity.units:
         reason = f"unknown unit {unit!r} for the {quantity.names[0]}. {quantity.units_hint}"
         raise fault(file, number, reason)
-    return quantity.units.get(unit, 1.0)
+    return unit
+
+
+def _unit_in_remarks(
+    file: FilePath, lines: list[tuple[int, str]], layout: _Layout, quantity: Quantity
+) -> str:
+    """As in `Units: ms, lbf` or `Thrust in lbf`. A remark that says more may be of other things."""
+    if len(set(quantity.units.values())) < 2:
+        return ""
+    pair = [one for one, _ in layout.places[:2]]
+    expected = _FILLERS.union(*({*one.names, *one.units} for one in pair))
+    for index, (number, line) in enumerate(lines):
+        said = set(words(line))
+        plain = said <= expected and not re.search(r"\d", line)  # unlike `Weight: 2 kg`
+        names_it = "in" in said and not said.isdisjoint(quantity.names)
+        if index == layout.header or not (plain or names_it or said & {"unit", "units"}):
+            continue
+        given = {quantity.units[word]: word for word in said if word in quantity.units}
+        if len(given) == 1 and (plain or 1.0 in given):
+            return given.popitem()[1]
+        if given or (not plain and words(line)[0] == "units"):
+            name, remark = quantity.names[0], line.strip()[:60]
+            reason = (
+                f"{remark!r} leaves the {name}'s unit in doubt. Put it in the {name}'s heading."
+            )
+            raise fault(file, number, f"{reason} {quantity.units_hint}")
+    return ""
 
 
 def _rows(
