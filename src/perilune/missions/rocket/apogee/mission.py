@@ -29,7 +29,7 @@ NOTES = {
     "accelerometer_m_s2": "along the nose, the mean since the last decision; +9.8 on the pad",
     "goal_altitude_m": "the apogee to reach, above the pad",
     "brakes": "the opening to drive the air brakes toward: 0 is shut, and 1 fully open",
-    "action_brakes": "the same, but for the lock-out after ignition",
+    "action_brakes": "the opening that it asks for; the command stays 0 through the lock-out",
 }
 
 

@@ -1,4 +1,7 @@
-"""What the air brakes observe: only what a clock, a barometer and an accelerometer can give."""
+"""What the air brakes observe: only what a clock, a barometer and an accelerometer can give.
+
+The brakes' own opening is left out, since a policy that sees it learns to swing them.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,20 +14,16 @@ from perilune.missions.rocket.sensors import LIMIT, put
 from perilune.physics.scalars import clip, signed_log
 from perilune.physics.vectors import cross, dot, norm, read, unit
 
-FELT_GRAVITIES = 10.0  # the unit of the accelerometer's reading
-FINE_TOLERANCES = 0.2  # where the logarithm of a miss turns linear
+FINE_TOLERANCES = 0.1  # where the logarithm of a miss turns linear
 FAINT_M_S2 = 1.0  # drag weaker than this is lost in the accelerometer's noise
 
 
 class Seen(NamedTuple):
-    time: float
     burn_left: float
     below_goal: float
     altitude: float
     climb: float
-    felt: float
     drag: float
-    brakes: float
     shut_miss: float
     half_miss: float
     open_miss: float
@@ -38,6 +37,7 @@ class Hidden(NamedTuple):
     half_miss: float
     open_miss: float
     needed: float
+    time: float
     brakes: float
     level_speed: float
     thrust: float
@@ -48,17 +48,14 @@ class Hidden(NamedTuple):
 def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Of the observation's elements, and of those that only the critic sees."""
     metres = f"in units of {params.usual_m:.6g} m"
-    miss = f"of the apogee so foreseen: signed ln(1 + units of {_fine_m(params):.6g} m)"
+    miss = f"the predicted apogee less the goal: signed ln(1 + units of {_fine_m(params):.6g} m)"
     meanings = Seen._make(
         (
-            f"in units of {params.usual_s:.6g} s",
             "share of the time to burn-out",
             f"filtered, {metres}",
             f"filtered, {metres}",
             f"filtered, in units of {params.usual_m_s:.6g} m/s",
-            f"the accelerometer, in units of {FELT_GRAVITIES:g} surface gravities",
             "felt beyond that expected, as a share",
-            "the opening that the commands should have reached, from 0 to 1",
             *[miss] * 3,
             "about the steady opening that would reach the goal",
         )
@@ -99,7 +96,7 @@ def miss_m(
 
 
 @compiled
-def _misses(
+def misses(
     params: Params, altitude_m: float, climb_m_s: float, goal_m: float
 ) -> tuple[float, float, float, float]:
     shut_m = miss_m(params, altitude_m, climb_m_s, goal_m, 0.0)
@@ -119,16 +116,13 @@ def observe_on_board(told: Sensors, memory: Estimate, params: Params, observatio
     altitude_m, climb_m_s = memory.altitude_m, memory.climb_m_s
     felt_m_s2 = told.accelerometer_m_s2 - memory.bias_m_s2
     drag_m_s2 = drag_per_m(params, altitude_m, memory.brakes) * climb_m_s**2
-    shut, half, fully, needed = _misses(params, altitude_m, climb_m_s, told.goal_altitude_m)
+    shut, half, fully, needed = misses(params, altitude_m, climb_m_s, told.goal_altitude_m)
     seen = Seen(
-        told.time_s / params.usual_s,
         max(1 - told.time_s / params.braking.burnout_s, 0.0),
         (told.goal_altitude_m - altitude_m) / params.usual_m,
         altitude_m / params.usual_m,
         climb_m_s / params.usual_m_s,
-        felt_m_s2 / (FELT_GRAVITIES * gravity_m_s2(params, 0.0)),
         clip((-felt_m_s2 - drag_m_s2) / (drag_m_s2 + FAINT_M_S2), -1.0, 1.0),
-        memory.brakes,
         shut,
         half,
         fully,
@@ -146,7 +140,7 @@ def observe(state: State, params: Params, observation: Array) -> None:
     position_m = read(state.position_m)
     speed_m_s = read(state.velocity_m_s) - cross(read(state.planet_spin_rad_s), position_m)
     up, altitude_m = unit(position_m), norm(position_m) - params.radius_m
-    shut, half, fully, needed = _misses(
+    shut, half, fully, needed = misses(
         params, altitude_m, dot(speed_m_s, up), state.goal_altitude_m
     )
     hidden = Hidden(
@@ -154,6 +148,7 @@ def observe(state: State, params: Params, observation: Array) -> None:
         half,
         fully,
         needed,
+        state.time_s / params.usual_s,
         state.brakes,
         norm(cross(speed_m_s, up)) / params.usual_m_s,
         state.thrust_factor - 1,

@@ -12,7 +12,7 @@ from perilune.core.records import Array
 from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.apogee.estimator import Sensors, update
-from perilune.missions.rocket.apogee.senses import FINE_TOLERANCES, sense
+from perilune.missions.rocket.apogee.senses import FINE_TOLERANCES, misses, sense
 from perilune.missions.rocket.dynamics import Event
 from perilune.missions.rocket.records import Estimate, Params, State
 from perilune.physics.scalars import clip
@@ -20,6 +20,9 @@ from perilune.physics.vectors import norm, read
 
 ON_TARGET = 2.0
 TRAVEL = 0.1  # for the square of each move of the brakes, or they would chatter with the noise
+# In the coast, for needing the brakes far from half open, which leaves little reserve one way. A
+# policy then learns to saturate early, and so does right by a motor far outside its training.
+RESERVE = 0.15
 
 
 class Outcome(IntEnum):
@@ -33,6 +36,7 @@ class Outcome(IntEnum):
 class Reward(NamedTuple):
     precision: float
     travel: float
+    reserve: float
     ending: float
 
 
@@ -75,6 +79,16 @@ def _above_goal_m(state: State, params: Params) -> float:
 
 
 @compiled
+def _off_centre(state: State, params: Params) -> float:
+    """It counts in proportion to the speed, as the brakes do."""
+    if state.time_s <= params.braking.burnout_s:
+        return 0.0
+    seen = state.estimate
+    needed = misses(params, seen.altitude_m, seen.climb_m_s, state.goal_altitude_m)[3]
+    return abs(needed - 0.5) * max(seen.climb_m_s, 0.0) / params.usual_m_s
+
+
+@compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
     before = state.estimate.brakes
     opening = command(sense(state, params), state.estimate, params, action).brakes
@@ -87,14 +101,14 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 
     travel = -TRAVEL * (state.estimate.brakes - before) ** 2
     if event == Event.NONE and state.time_s < params.deadline_s - 1e-9:
-        return Reward(0.0, travel, 0.0), Outcome.FLYING
+        return Reward(0.0, travel, -RESERVE * _off_centre(state, params), 0.0), Outcome.FLYING
     tolerances = _above_goal_m(state, params) / params.altitude_tolerance_m
     tolerances *= params.goal_altitude_m / state.goal_altitude_m
     outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
     outcome = Outcome.ON_TARGET if abs(tolerances) <= 1 else outcome
     outcome = Outcome.OUT_OF_TIME if event == Event.NONE else outcome
     precision = -math.log1p((tolerances / FINE_TOLERANCES) ** 2)
-    return Reward(precision, travel, ON_TARGET * (outcome == Outcome.ON_TARGET)), outcome
+    return Reward(precision, travel, 0.0, ON_TARGET * (outcome == Outcome.ON_TARGET)), outcome
 
 
 @compiled
