@@ -276,10 +276,15 @@ def test_changed_settings_judge_the_run_afresh_and_the_page_says_so(cli, lander_
     assert f"RUN --wind.enabled true --seed {verdict.worst[0]['seed']} " in text
 
 
-def test_slow_fliers_get_fewer_episodes_and_the_verdict_keeps_its_own(lander_run, monkeypatch):
-    monkeypatch.setattr(study, "BUDGET_CPU_S", 0)
+def test_long_episodes_are_flown_fewer_times_and_the_verdict_keeps_its_own(lander_run, monkeypatch):
+    run = Run(lander_run)
+    flights = record(run.config.scenario, run.policy.act, 20, 0)
+    values = np.mean([len(flight.actions) for flight in flights]) * 8
+    monkeypatch.setattr(study, "BUDGET_VALUES", 99 * values)
     text = perilune.report(lander_run, "report.html").read_text("utf-8")
-    assert "of 1,000 episodes succeeded" in text and "Counts among 20 episodes" in text
+    assert "of 1,000 episodes succeeded" in text and "Counts among 50 episodes" in text
+    assert "<th>episodes</th><td>1,000</td><td>50</td>" in text  # the policy, and the pilot
+    assert perilune.report(lander_run, "again.html").read_text("utf-8") == text
 
 
 def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(monkeypatch):

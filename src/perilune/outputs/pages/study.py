@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-import time
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,9 +20,9 @@ from perilune.experiment.verdict import Verdict
 from perilune.missions.scenario import Scenario
 from perilune.outputs.pages.roster import Entry, Roster
 
-# Unless told how many episodes to fly, a slow flier gets a round number that fits this time.
-# The policy has it to itself, and the pilots share it.
-BUDGET_CPU_S = 3.0
+# Unless told how many episodes to fly, a report takes the greatest round number in which the policy
+# observes no more values than this. That stands for the cost, and is the same on every machine.
+BUDGET_VALUES = 3e7
 ROUND_NUMBERS = (20, 50, 100, 200, 500)
 FAN_FLIGHTS, FAN_BYTES = 24, 100e6  # drawn over one another, if their states fit
 
@@ -82,7 +82,7 @@ def judge(entry: Entry, terms: Terms) -> Flier | None:
     """Give the entry a verdict on these terms, if it needs one and has a policy."""
     if not entry.flies or (entry.finished and not terms.afresh):
         return None
-    flier = _flier(entry, None, terms) if (entry.run.path / POLICY).exists() else None
+    flier = _learned(entry, terms) if (entry.run.path / POLICY).exists() else None
     entry.verdict = flier.verdict if flier else None
     return flier
 
@@ -95,7 +95,7 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
     if last_judged and last_judged.verdict is entry.verdict:
         learned = last_judged
     else:
-        learned = _flier(entry, None, terms)
+        learned = _learned(entry, terms)
     # The run's own verdict may rest on more episodes, but an old one has no Monte Carlo.
     if entry.verdict.failure_analysis and entry.verdict.episodes > learned.verdict.episodes:
         learned.verdict = entry.verdict
@@ -108,10 +108,12 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
         fan = list(map(learned.track, record(learned.scenario, learned.act, flights, terms.seed)))
     found = Study(learned, typical, fan)
 
-    pilots = learned.scenario.pilots
-    for pilot in pilots:
+    episodes = terms.episodes or _affordable(entry, learned.scenario, learned.sample)
+    for pilot in learned.scenario.pilots:
         with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
-            found.pilots.append(_flier(entry, pilot, terms, 1 / len(pilots)))
+            scenario, act = terms.flier_of(entry.run, pilot)
+            sample = fly_sample(scenario, act, episodes, terms.seed)
+            found.pilots.append(Flier(pilot, scenario, act, sample, sample.verdict))
     if optimal.exists(learned.scenario):
         with noting(roster.notes, "There is no optimum to compare with."):
             _add_optimum(found)
@@ -128,24 +130,20 @@ def _add_optimum(found: Study) -> None:
             flier.verdict = dataclasses.replace(flier.verdict, **gaps)
 
 
-def _flier(entry: Entry, pilot: str | None, terms: Terms, share: float = 1.0) -> Flier:
-    scenario, act = terms.flier_of(entry.run, pilot)
-    if terms.episodes or (terms.afresh and pilot is None):
-        sample = fly_sample(scenario, act, terms.episodes or scenario.verdict_episodes, terms.seed)
-    else:
-        sample = _affordable_sample(scenario, act, terms.seed, share * BUDGET_CPU_S)
-    return Flier(pilot or entry.label, scenario, act, sample, sample.verdict)
+def _learned(entry: Entry, terms: Terms) -> Flier:
+    scenario, act = terms.flier_of(entry.run, None)
+    episodes = terms.episodes or (scenario.verdict_episodes if terms.afresh else None)
+    sample = fly_sample(scenario, act, episodes or ROUND_NUMBERS[0], terms.seed)
+    if not episodes and (more := _affordable(entry, scenario, sample) - ROUND_NUMBERS[0]):
+        rest = fly_sample(scenario, act, more, terms.seed + ROUND_NUMBERS[0])
+        sample = Sample.joined([sample, rest])
+    return Flier(entry.label, scenario, act, sample, sample.verdict)
 
 
-def _affordable_sample(scenario: Scenario, act: Act, seed: int, left_s: float) -> Sample:
-    most = scenario.verdict_episodes
-    totals = [*(number for number in ROUND_NUMBERS if number < most), most]
-    parts = [fly_sample(scenario, act, 1, seed)]  # untimed, since it may compile
-    flown, total = 1, totals[0]
-    while total > flown:
-        started_s = time.process_time()
-        parts.append(fly_sample(scenario, act, total - flown, seed + flown))
-        took_s = time.process_time() - started_s
-        each_s, flown, left_s = took_s / (total - flown), total, left_s - took_s
-        total = max((one for one in totals if (one - flown) * each_s <= left_s), default=flown)
-    return Sample.joined(parts)
+def _affordable(entry: Entry, scenario: Scenario, sample: Sample) -> int:
+    """How many episodes fit the budget, going by the length of the sample's first few."""
+    least, most = ROUND_NUMBERS[0], scenario.verdict_episodes
+    steps = sample.flown.tallies[:least, sample.flown.ledger.STEPS].mean()
+    values = steps * math.prod(entry.run.policy.observation_space.shape or ())
+    fitting = (count for count in (*ROUND_NUMBERS, most) if count * values <= BUDGET_VALUES)
+    return max((count for count in fitting if count <= most), default=least)
