@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import gymnasium
@@ -162,12 +163,30 @@ def test_a_policy_with_memory_is_refused_by_name(cli, run_of):
     assert list(Path().iterdir()) == [run.path]
 
 
+def test_a_model_replaces_our_own_by_any_name_and_nobody_elses(run_copy):
+    Path("model").touch()
+    for _ in range(2):
+        assert perilune.export(run_copy, "model", format="onnx") == [Path("model")]
+    theirs = Path("model").read_bytes().replace(b"perilune", b"pytorch2")
+    Path("theirs.onnx").write_bytes(theirs)
+    with pytest.raises(InputError, match="perilune did not write it"):
+        perilune.export(run_copy, "theirs.onnx")
+    assert Path("theirs.onnx").read_bytes() == theirs
+
+
+def test_an_earlier_policys_test_vectors_go_and_a_users_own_tests_stay(run_copy):
+    shutil.copy(perilune.export(run_copy, "ours")[1], "ours_test.c")
+    Path("mine_test.c").write_text("int main(void) { return 0; }")
+    perilune.export(run_copy, "ours"), perilune.export(run_copy, "mine")
+    assert [path.name for path in Path().glob("*_test.c")] == ["mine_test.c"]
+
+
 def test_only_an_earlier_export_is_overwritten(run_copy):
     assert perilune.export(run_copy, "main.c") == perilune.export(run_copy, "main")
     Path("main.c").write_text("int main(void) { return 0; }")
     with pytest.raises(InputError, match=r"main\.c exists, and perilune did not write it"):
         perilune.export(run_copy, "main")
-    with pytest.raises(InputError, match="exists, and is no"):
+    with pytest.raises(InputError, match="perilune did not write it"):
         perilune.export(run_copy, run_copy / "policy.safetensors", format="onnx")
     with pytest.raises(InputError, match="no name for the format 'c'"):
         perilune.export(run_copy, "main.onnx", format="c")

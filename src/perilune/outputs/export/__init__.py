@@ -15,10 +15,10 @@ from perilune.experiment.flights import record
 from perilune.experiment.run import Run
 from perilune.learners.policy import Policy
 from perilune.missions.scenario import OwnScenario
-from perilune.outputs.export.c_files import SIGNATURE, c_files
+from perilune.outputs.export.c_files import SIGNATURE, VECTORS_ENDING, c_files
 from perilune.outputs.export.interface import Interface
 from perilune.outputs.export.onboard import Computer
-from perilune.outputs.export.onnx_model import onnx_model
+from perilune.outputs.export.onnx_model import ONNX_SIGNATURE, onnx_model
 from perilune.outputs.export.policies import action_of
 
 if TYPE_CHECKING:
@@ -26,11 +26,9 @@ if TYPE_CHECKING:
 
 
 def write_onnx(run: Run, path: Path) -> list[Path]:
-    if path.exists() and path.suffix.lower() != ".onnx":
-        raise InputError(f"{path} exists, and is no .onnx file. Choose another --out.")
     policy, mission = _exportable(run)
-    files.write(path, onnx_model(action_of(policy), Interface.of(run, policy, mission)))
-    return [path]
+    model = onnx_model(action_of(policy), Interface.of(run, policy, mission))
+    return _write({path: model}, ONNX_SIGNATURE)
 
 
 def write_c(run: Run, stem: Path) -> list[Path]:
@@ -44,13 +42,30 @@ def write_c(run: Run, stem: Path) -> list[Path]:
     interface = Interface.of(run, policy, mission)
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
-    paths = [stem.with_name(stem.name + ending) for ending in texts]
-    for path in paths:
-        if path.is_file() and not path.read_bytes().startswith(SIGNATURE.encode()):
+    contents = {stem.with_name(stem.name + ending): text.encode() for ending, text in texts.items()}
+    written = _write(contents, SIGNATURE.encode())
+    vectors_path = stem.with_name(stem.name + VECTORS_ENDING)
+    if vectors_path not in written and _starts_with(vectors_path, SIGNATURE.encode()):
+        vectors_path.unlink()  # an earlier policy's, which would not compile beside this one
+    return written
+
+
+def _write(contents: dict[Path, bytes], signature: bytes) -> list[Path]:
+    """Only an earlier export is replaced, or an empty file such as `mktemp` leaves."""
+    for path in contents:
+        if path.exists() and path.stat().st_size and not _starts_with(path, signature):
             raise InputError(f"{path} exists, and perilune did not write it. Choose another --out.")
-    for path, text in zip(paths, texts.values(), strict=True):
-        files.write(path, text.encode())
-    return paths
+    for path, content in contents.items():
+        files.write(path, content)
+    return list(contents)
+
+
+def _starts_with(path: Path, signature: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(signature)) == signature
+    except OSError:
+        return False
 
 
 def _exportable(run: Run) -> tuple[Policy, Mission | None]:

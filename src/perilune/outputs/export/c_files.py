@@ -15,6 +15,7 @@ from perilune.outputs.export.interface import Interface
 from perilune.outputs.export.onboard import Computer, Fields, Vector, key_in
 
 SIGNATURE = "/* Written by perilune"  # how each file starts
+VECTORS_ENDING = "_test.c"
 SHARE_TOLERANCE = 1e-4  # of a value's largest size in the flight; actions have their own
 
 
@@ -56,7 +57,7 @@ def c_files(
     templates = _templates()
     return {
         ending: templates.get_template(f"policy{ending}.jinja").render(context, signature=SIGNATURE)
-        for ending in (".h", ".c", "_test.c")[: 3 if computer else 2]
+        for ending in (".h", ".c", VECTORS_ENDING)[: 3 if computer else 2]
     }
 
 
