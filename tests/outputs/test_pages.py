@@ -249,6 +249,13 @@ def test_unfinished_runs_and_other_missions_share_a_page(visit, lander_run, fadi
     assert visit(perilune.report(unstarted, "new.html")).inner_text(".big") == "No verdict"
 
 
+def test_a_page_does_not_name_the_folders_above_a_run(lander_run, tmp_path):
+    damaged = altered(lander_run, tmp_path / "damaged")
+    (damaged / "policy.safetensors").write_text("junk")
+    text = perilune.report(damaged, "report.html").read_text("utf-8")
+    assert "policy.safetensors: this file is damaged" in text and str(tmp_path) not in text
+
+
 def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
     run = Run.create(configure("lander-frames", {}), "model", False)
     errors_px = {"1": {"model": 0.05}, "10": {"model": 0.25}, "50": {"model": None}}

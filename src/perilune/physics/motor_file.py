@@ -234,7 +234,10 @@ def _chosen(file: FilePath, entries: list[_Entry], name: str | None) -> _Entry:
     if len({entry.name.casefold() for entry in entries}) == 1:
         raise fault(file, entries[1].line, f"a second motor is named {entries[1].name!r}.")
     listed = ", ".join(names[:20]) + ", ..." * (len(names) > 20)
-    raise InputError(f"{file} holds {len(names)} motors: {listed}. Choose one by its name.")
+    raise InputError(
+        f"{file} holds {len(names)} motors: {listed}. "
+        "Choose one with the stage's motor_name, or with --name for `perilune motor`."
+    )
 
 
 def _from_entry(file: FilePath, entry: _Entry) -> Motor:

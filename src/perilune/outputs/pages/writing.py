@@ -38,6 +38,10 @@ def write_report(path: Path, entries: list[Entry], terms: Terms, options: str) -
     for roster in rosters(entries):
         roster.notes += [note for entry in roster.entries for note in unjudged[entry.label]]
         missions.append(_mission(roster, terms, last_judged))
+        for entry in roster.entries:
+            if entry.run.path.parent.parts:  # the page is for others, and messages name folders
+                folder = str(entry.run.path)
+                roster.notes[:] = [note.replace(folder, entry.label) for note in roster.notes]
     _write(path, "report.html", missions=missions, options=options)
 
 
