@@ -9,15 +9,15 @@ from harness import FRESH_SEED, duration, each, table
 import perilune
 
 HEADER = ["Robots home", "Seventh home, s", "Success", "Ended on a pole"]
-TERMS = {
-    "home, lost and pole alone": {"motion": 0},
-    "+ motion (the default)": {},
-    "+ clustering": {"motion": 0, "clustering": 1e-5},
-    "+ place": {"motion": 0, "place": 1e-4},
-    "+ heading, step": {"motion": 0, "heading": 0.03, "heading_factor": "step"},
-    "+ heading, linear": {"motion": 0, "heading": 0.05},
-    "+ motion + heading, linear": {"heading": 0.05},
-    "+ motion + haste": {"haste": -0.02},
+TERMS = {  # what each run adds to home, lost and pole
+    "nothing": {},
+    "motion": {"motion": 0.2},
+    "clustering": {"clustering": 1e-5},
+    "place": {"place": 1e-4},
+    "heading, step": {"heading": 0.05, "heading_factor": "step"},
+    "heading, linear": {"heading": 0.1},
+    "motion and haste (the default)": {"motion": 0.2, "haste": -0.02},
+    "those, and heading": {"motion": 0.2, "haste": -0.02, "heading": 0.1},
 }
 
 
@@ -62,6 +62,7 @@ def reward_terms():
     """Short runs, so that the table shows how soon each reward is learned from."""
 
     def trained(weights, seed):
+        weights = {"motion": 0, "haste": 0} | weights
         options = [part for key, value in weights.items() for part in (f"--reward.{key}", value)]
         options += ["--steps", 1_000_000, "--learner.validations", 1, "--no-pictures"]
         return perilune.evaluate(
@@ -73,7 +74,7 @@ def reward_terms():
         verdicts = harness.in_threads(functools.partial(trained, weights), range(2))
         changed = ", ".join(f"`{key} = {value}`" for key, value in weights.items())
         rows.append((name, changed, *_cells(verdicts)[:2]))
-    table(["Reward", "Changed", *HEADER[:2]], rows)
+    table(["Added to `home`, `lost` and `pole`", "Weights", *HEADER[:2]], rows)
 
 
 def simulator():

@@ -1,6 +1,6 @@
 """Records: structs with named fields, which compiled code changes in place."""
 
-from typing import Annotated, Any, ClassVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,14 @@ class Record:
     dtype: ClassVar[np.dtype[np.void]]
 
     def __init_subclass__(cls) -> None:
-        fields = [(name, _dtype_of(hint)) for name, hint in cls.__annotations__.items()]
+        fields = [(name, _dtype_of(hint)) for name, hint in cls.hints().items()]
         cls.dtype = np.dtype(fields, align=True)
+
+    @classmethod
+    def hints(cls) -> dict[str, Any]:
+        """Each field's annotation, inherited ones first."""
+        hints = get_type_hints(cls, include_extras=True)
+        return {name: hint for name, hint in hints.items() if name != "dtype"}
 
     @classmethod
     def pack(cls, **values: object) -> Array:

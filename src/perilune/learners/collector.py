@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from perilune.core.errors import DivergedError, InputError
 from perilune.core.records import Array
+from perilune.core.sets import SetBox
 from perilune.core.simulator import Simulator, Step
 from perilune.learners.holding import hold
 from perilune.learners.network import Network
@@ -21,7 +22,8 @@ class Interface:
         if between is not None and between not in simulator.action_space:
             raise InputError(f"learner.action_between is not in {simulator.action_space}.")
         self.simulator, self._held, self._between = simulator, held, between
-        self.architecture = Architecture(getattr(simulator.observation_space, "members", None))
+        space = simulator.observation_space
+        self.architecture = Architecture(space.members if isinstance(space, SetBox) else None)
         self.discrete = isinstance(simulator.action_space, spaces.Discrete)
         self.seen = feature_count(simulator.observation_space)  # the actor's inputs
         self.inputs = self.seen + simulator.critic_only  # the critic's

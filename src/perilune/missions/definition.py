@@ -21,11 +21,12 @@ from perilune.core.errors import InputError
 from perilune.core.mission import Mission, Rules
 from perilune.core.records import Array, Record
 from perilune.core.settings import Settings
-from perilune.core.shapes import Label, Line, Scene, Shape
+from perilune.core.shapes import Scene
+from perilune.core.simulator import Space
+from perilune.drawing.traces import traces
+from perilune.missions.rehearsal import rehearse
 
 LARGEST = float(np.finfo(np.float32).max)
-TRACE_PX, WIDTH_PX, TOP_PX = 90, 560, 36
-NIGHT, TRACE, CAPTION = (8, 10, 24), (90, 200, 250), (160, 168, 200)
 
 
 class _OneTerm(NamedTuple):
@@ -58,74 +59,68 @@ class Definition:
         for name, kind in (("state", self.state), ("params", self.params)):
             if not (isinstance(kind, type) and issubclass(kind, Record)):
                 raise InputError(f"{name} must be a subclass of Record.")
+        if stray := _defaults(self.state):
+            raise InputError(f"state: '{stray[0]}' cannot have a default. Set it in reset.")
+        if stray := [name for name in _defaults(self.params) if name not in self.params.hints()]:
+            raise InputError(f"params: '{stray[0]}' needs a type, as in {stray[0]}: float = 1.0.")
         outcomes = sorted(type(self.success)) if isinstance(self.success, IntEnum) else []
         if not self.success or outcomes != list(range(max(len(outcomes), 2))):
             raise InputError("success must be an ending of an IntEnum that counts from FLYING = 0.")
-        if unknown := [name for name in self.observed if name not in self._numbers]:
-            raise InputError(f"observed: '{unknown[0]}' is not a single number of the state.")
-        if not (self._numbers and self.actions and self.step_s > 0 and self.time_limit_steps > 0):
-            raise InputError("A mission needs a state, actions, and a step and time limit above 0.")
+        if not (self._numbers and self.step_s > 0 and self.time_limit_steps > 0):
+            raise InputError("A mission needs a state, and a step and a time limit above 0.")
+        self._action_space()
+
+    def _action_space(self) -> Space:
+        try:
+            if isinstance(self.actions, list | tuple) and self.actions:
+                return spaces.Discrete(len(self.actions))
+            low, high = np.array(list(self.actions.values()), np.float32).T  # type: ignore[union-attr]
+            if (low < high).all():
+                return spaces.Box(low, high)
+        except (AttributeError, TypeError, ValueError):
+            pass
+        raise InputError('actions must be like ["coast", "burn"], or like {"throttle": (0, 1)}.')
 
     @property
     def _numbers(self) -> tuple[str, ...]:
         dtype = self.state.dtype
-        return tuple(name for name in dtype.names or () if dtype[name].kind in "bif")
+        return tuple(
+            name for name in dtype.names or () if dtype[name].kind in "bif" and name[0] != "_"
+        )
 
     @functools.cached_property
     def MissionSettings(self) -> type[Settings]:
-        fields: dict[str, Any] = {
-            name: (
-                hint if hint in (int, float, bool) else list[Any],
-                getattr(self.params, name, ...),
-            )
-            for name, hint in self.params.__annotations__.items()
-        }
+        """A run keeps the names that its policy sees and acts by, so an edit cannot mix them up."""
+        fields: dict[str, Any] = {}
+        for name, hint in self.params.hints().items():
+            default = np.asarray(getattr(self.params, name, ...)).tolist()
+            fields[name] = (hint if hint in (int, float, bool) else list[Any], default)
         table = pydantic.create_model("Params", __base__=Settings, **fields)
-        given = pydantic.Field({}, validate_default=True)
-        return pydantic.create_model("MissionSettings", __base__=Settings, params=(table, given))
-
-    @functools.cached_property
-    def _rules(self) -> Rules:
-        reset, own_step = _checked(self.reset), _checked(self.step)
-        numbers, observed = self._numbers, tuple(self.observed) or self._numbers
-
-        @compiled
-        def step(state: Any, params: Any, action: Array, stream: Any) -> tuple[Any, Any]:
-            reward, outcome = own_step(state, params, action, stream)
-            return _OneTerm(np.float64(reward)), outcome
-
-        read_observed, read_numbers, count = _reader(observed), _reader(numbers), len(numbers)
-
-        @compiled
-        def observe(state: Any, params: Any, observation: Array) -> None:
-            read_observed(state, observation)
-
-        @compiled
-        def measure(state: Any, params: Any) -> Array:
-            metrics = np.empty(count)
-            read_numbers(state, metrics)
-            return metrics
-
-        return Rules(reset, own_step if self.reward_terms else step, observe, measure)
+        return pydantic.create_model(
+            "MissionSettings",
+            __base__=Settings,
+            observed=(list[str], list(self.observed or self._numbers)),
+            actions=(list[str], list(self.actions)),
+            params=(table, pydantic.Field({}, validate_default=True)),
+        )
 
     def build(self, settings: Any) -> Mission:
-        observed = tuple(self.observed) or self._numbers
-        if isinstance(self.actions, Mapping):
-            low, high = np.array(list(self.actions.values()), np.float32).T
-            action_space: spaces.Box | spaces.Discrete = spaces.Box(low, high)
-        else:
-            action_space = spaces.Discrete(len(self.actions))
-        scene = self.scene or functools.partial(_traces, observed)
+        observed = tuple(settings.observed)
+        if unknown := [name for name in observed or ("",) if name not in self._numbers]:
+            raise InputError(f"observed: '{unknown[0]}' is not a single number of the state.")
+        if settings.actions != list(self.actions):
+            raise InputError(f"actions is {settings.actions}, but the code has {[*self.actions]}.")
+        scene = self.scene or functools.partial(traces, observed)
         try:
             params = self.params.pack(**settings.params.model_dump())
         except ValueError as error:
             raise InputError(f"params: {error}.") from None
         mission = Mission(
-            rules=self._rules,
+            rules=_rules(self, observed),
             state=self.state,
             params=params,
             observation_space=spaces.Box(-LARGEST, LARGEST, (len(observed),), np.float32),
-            action_space=action_space,
+            action_space=self._action_space(),
             action_names=tuple(self.actions),
             outcomes=type(self.success),
             success=self.success,
@@ -141,6 +136,7 @@ class Definition:
             charted_columns=observed[:4],
             may_raise=True,
         )
+        rehearse(mission, self.reset, self.step, self.reward_terms or float)
         try:
             Driver(mission, 1).reset(0)
         except NumbaError as error:
@@ -157,7 +153,43 @@ class Definition:
         return {f"start_{name}": states[name].astype(float) for name in self._numbers}
 
 
-def _checked(function: Callable[..., Any]) -> Callable[..., Any]:
+def _defaults(record: type[Record]) -> list[str]:
+    return [name for name in dir(record) if not hasattr(Record, name) and name != "dtype"]
+
+
+@functools.cache
+def _rules(definition: Definition, observed: tuple[str, ...]) -> Rules:
+    own_step, endings = checked(definition.step), len(type(definition.success))
+    read_observed, read_numbers = _reader(observed), _reader(definition._numbers)
+    count = len(definition._numbers)
+
+    @compiled
+    def step_in_terms(state: Any, params: Any, action: Array, stream: Any) -> tuple[Any, Any]:
+        reward, outcome = own_step(state, params, action, stream)
+        if not 0 <= outcome + 0 < endings:
+            raise ValueError("step returned an outcome that its enum does not have")
+        return reward, outcome
+
+    @compiled
+    def step(state: Any, params: Any, action: Array, stream: Any) -> tuple[Any, Any]:
+        reward, outcome = step_in_terms(state, params, action, stream)
+        return _OneTerm(np.float64(reward)), outcome
+
+    @compiled
+    def observe(state: Any, params: Any, observation: Array) -> None:
+        read_observed(state, observation)
+
+    @compiled
+    def measure(state: Any, params: Any) -> Array:
+        metrics = np.empty(count)
+        read_numbers(state, metrics)
+        return metrics
+
+    stepper = step_in_terms if definition.reward_terms else step
+    return Rules(checked(definition.reset), stepper, observe, measure)
+
+
+def checked(function: Callable[..., Any]) -> Callable[..., Any]:
     """As `compiled`, but an index out of bounds is an error."""
     return register_jitable(boundscheck=True, **OPTIONS)(function)
 
@@ -182,27 +214,12 @@ def _cause(error: NumbaError) -> str:
     return f"{place} {inner[0]}".strip()
 
 
-def _traces(names: tuple[str, ...], states: Any, moment: int, params: Any) -> Scene:
-    """For a mission that draws nothing: each observed field against time."""
-    shapes: list[Shape] = []
-    across = np.linspace(10, WIDTH_PX - 10, len(states))
-    for row, name in enumerate(reversed(names)):
-        values = states[name].astype(float)
-        up = row * TRACE_PX + 8 + (values - values.min()) / (np.ptp(values) or 1) * (TRACE_PX - 32)
-        shapes.append(Line(np.column_stack([across, up])[: moment + 1], TRACE, 1.5))
-        shapes.append(
-            Label((10, (row + 1) * TRACE_PX - 4), f"{name} {values[moment]:.4g}", CAPTION)
-        )
-    size_px = (WIDTH_PX, TRACE_PX * len(names) + TOP_PX)
-    return Scene((0, 0), size_px, size_px, NIGHT, shapes)
-
-
 def find(named: str) -> Definition:
     module, _, name = named.partition(":")
     try:
-        found = getattr(importlib.import_module(module), name, None)
+        imported = importlib.import_module(module)
     except Exception as error:  # whatever someone else's module raises
         raise InputError(f"{named}: cannot import '{module}': {error}") from error
-    if not isinstance(found, Definition):
-        raise InputError(f"{named}: the module '{module}' has no Definition named '{name}'.")
+    if not isinstance(found := getattr(imported, name, None), Definition):
+        raise InputError(f"{named}: {imported.__file__} has no Definition named '{name}'.")
     return found

@@ -295,16 +295,60 @@ def test_a_fraction_ends_short_of_a_far_robot_and_choosing_again_arrives():
     game.until(lambda: game.state.taps, action=1)
 
 
-def test_noise_has_its_size_and_changes_only_what_is_seen():
-    noise = {"noise__position_m": 0.1, "noise__heading_deg": 5}
-    clear, blurred = Game((0, 0, 0)), Game((0, 0, 0), **noise)
+def test_noise_has_its_size_on_all_that_is_seen_and_changes_nothing_else():
+    noise = {"noise__position_m": 0.1, "noise__velocity_m_s": 1, "noise__heading_deg": 5}
+    clear, blurred = Game((0, 0, 0), obstacles=1), Game((0, 0, 0), obstacles=1, **noise)
+    sizes = dict.fromkeys(("x_m", "z_m", "target_y_m", "obstacle_0_x_m", "robot_0_y_m"), 0.1)
+    sizes |= dict.fromkeys(("vx_m_s", "vz_m_s", "obstacle_0_vy_m_s", "robot_0_vx_m_s"), 1)
     errors = []
     for _ in range(600):
         true, seen = clear.run(0.1, 1).seen, blurred.run(0.1, 1).seen
+        assert blurred.driver.observe()[0] in blurred.driver.observation_space
         headings = [s["robot_0_heading_cos"] + 1j * s["robot_0_heading_sin"] for s in (seen, true)]
-        errors.append((seen["robot_0_x_m"] - true["robot_0_x_m"], np.angle(np.divide(*headings))))
-    np.testing.assert_allclose(np.std(errors, axis=0), (0.1, math.radians(5)), rtol=0.1)
+        errors.append(
+            [*(seen[name] - true[name] for name in sizes), np.angle(np.divide(*headings))]
+        )
+    in_sigmas = np.divide(errors, [*sizes.values(), math.radians(5)])
+    np.testing.assert_allclose(in_sigmas.std(axis=0), 1, atol=0.12)
+    np.testing.assert_allclose(in_sigmas.mean(axis=0), 0, atol=0.15)
     assert blurred.robots[0] == clear.robots[0]
+
+
+def test_the_drone_lands_neither_at_speed_nor_on_a_robot():
+    game = Game((9, 9, math.pi), drone=(0, 0, 0.1), **WAYPOINTS)
+    game.drone.vx_m_s = 3
+    game.until(lambda: game.drone.z_m == 0, action=(0.25, 0, 0))
+    assert math.hypot(game.drone.vx_m_s, game.drone.vy_m_s) <= 0.5 and game.state.steps > 8
+    game = Game((0, 0, 0), drone=(0, 0.3, 0.1), **WAYPOINTS)
+    game.until(lambda: game.drone.z_m == 0, action=(0, 0.3, 0))
+    assert math.hypot(game.robots[0].x_m, 0.3) == pytest.approx(0.52 + 0.015, abs=0.015)
+
+
+def test_a_veer_that_falls_in_a_turn_is_dropped():
+    game = Game((0, 0, 0)).run(4.8)
+    game.robots[0].turn_rad, game.robots[0].turn_rad_s = math.pi / 4, math.pi / 4 / 0.54
+    assert turned_deg(game.run(3).robots[0], 0) == pytest.approx(45)
+
+
+def test_an_obstacle_turns_a_robot_about_and_waits_for_it():
+    game = Game((5, -0.5, NORTH), obstacles=1)
+    pole = game.obstacles[0]
+    pole.x_m, pole.y_m = 5, 0
+    waits_at_m = game.run(0.5).obstacles[0].y_m
+    assert game.run(1.5).obstacles[0].y_m == waits_at_m < 0
+    assert game.run(2).robots[0].sin == pytest.approx(-1) and pole.y_m < waits_at_m
+
+
+@pytest.mark.parametrize(("apart_m", "hits"), [(0.399, 1), (0.402, 0)])
+def test_a_pole_is_hit_within_the_sum_of_the_radii_and_that_costs(apart_m, hits):
+    game = Game((0, 0, 0), obstacles=1, drone=(5 + apart_m, 0, 0.9), autopilot__avoids_poles=False)
+    game.obstacles[0].x_m, game.obstacles[0].y_m = 5, 0
+    assert (game.run(1).state.pole_hits, game.terms["pole"]) == (hits, -hits)
+
+
+def test_a_game_whose_robots_have_all_left_is_a_failure_if_too_few_are_home():
+    game = Game((0, 9.99, NORTH), (0, -9.99, -NORTH)).run(0.1)
+    assert (game.last.terminated[0], game.driver.outcome_name(0)) == (True, "too_few")
 
 
 @pytest.mark.parametrize(("factor", "at_3_s", "at_13_s"), [("step", 1, -1), ("linear", 0.7, -0.3)])

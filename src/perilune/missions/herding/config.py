@@ -54,8 +54,8 @@ class Reward(Settings):
     home: float = 1.0  # for each robot
     lost: float = -1.0
     pole: float = -1.0  # for each hit
-    haste: float = 0.0  # for each second until enough robots are home
-    motion: float = 0.1  # for each metre toward the middle of the goal
+    haste: float = -0.02  # for each second until enough robots are home
+    motion: float = 0.2  # for each metre toward the middle of the goal
     # The next three are paid each second.
     clustering: float = 0.0
     place: float = 0.0
@@ -76,14 +76,16 @@ class MissionSettings(Settings):
             return {}
         between = {"action_between": 0} if self.autopilot.actions == "robots" else {}
         return between | {
-            "steps": 2_000_000,
-            "decision_steps": 10,
+            "steps": 3_000_000,
+            "decision_steps": 7,
             "slots": 256,
-            "horizon": 32,
+            "horizon": 16,
             "epochs": 2,
             "minibatch": 1024,
             "width": 32,
             "critic_width": 32,
+            "learning_rate": 0.012,
+            "entropy": 0.03,
             "discount": 0.98,
             "gae_lambda": 0.8,
             "validations": 4,

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable
 
 from perilune.core.compiling import compiled
+from perilune.core.errors import InputError
 from perilune.missions.herding.dynamics import length
 from perilune.missions.herding.records import CYCLE_S, HALF_SIDE_M, ROBOT_M_S, TAP_TURN_RAD
 from perilune.missions.herding.task import place_value
@@ -69,4 +70,6 @@ def best_robot(
 ) -> int | None:
     """Which of these (x, y, heading) gains most from the turn; None if none gains."""
     gains = [gain(*pose, time_s, turn_rad) for pose in poses]
+    if not all(map(math.isfinite, gains)):
+        raise InputError("Every pose, and the time, must be finite.")
     return gains.index(max(gains)) if max(gains, default=0.0) > 0 else None

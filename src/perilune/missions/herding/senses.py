@@ -25,6 +25,7 @@ from perilune.missions.herding.records import (
 )
 
 GRAVITY_M_S2 = 9.81
+MOST_SIGMAS = 5.0  # noise is cut off here, so that an observation has bounds
 MAX_TRAVEL_S, MAX_OFFSET_M = 20.0, 2 * HALF_SIDE_M
 FARTHEST_M = HALF_SIDE_M + 2  # of the drone from the middle; each value is clipped to its bounds
 
@@ -97,10 +98,15 @@ def names(robots: int) -> tuple[str, ...]:
 
 
 def space(settings: MissionSettings) -> SetBox:
-    drone, far, unit, flag = settings.drone, (-FARTHEST_M, FARTHEST_M), (-1, 1), (0, 1)
-    height, tilt, crawl = (0, drone.ceiling_m), (-math.pi / 2, math.pi / 2), (-ROBOT_M_S, ROBOT_M_S)
-    speed, climb = (-drone.speed_m_s, drone.speed_m_s), (-drone.climb_m_s, drone.climb_m_s)
-    offset, wait = (-MAX_OFFSET_M, MAX_OFFSET_M), (0, max(drone.tap_wait_s, 1))
+    def within(most: float, noise: float = 0.0) -> tuple[float, float]:
+        return -most - MOST_SIGMAS * noise, most + MOST_SIGMAS * noise
+
+    drone, blur_m, blur_m_s = settings.drone, settings.noise.position_m, settings.noise.velocity_m_s
+    far, crawl = within(FARTHEST_M, blur_m), within(ROBOT_M_S, blur_m_s)
+    speed, climb = within(drone.speed_m_s, blur_m_s), within(drone.climb_m_s, blur_m_s)
+    height = (within(0, blur_m)[0], within(drone.ceiling_m, blur_m)[1])
+    tilt, unit, flag = within(math.pi / 2), within(1), (0, 1)
+    offset, wait = within(MAX_OFFSET_M), (0, max(drone.tap_wait_s, 1))
     shared = [far, far, height, tilt, tilt, speed, speed, climb, far, far, height, flag, wait]
     shared += [(0, 2), flag, (0, settings.arena.deadline_s + STEP_S), (0, CYCLE_S), unit, unit]
     robot = [flag, far, far, crawl, crawl, unit, unit, (0, math.tau), unit, unit, offset, offset]
@@ -124,7 +130,8 @@ def _clip(value: float, most: float) -> float:
 
 @compiled
 def _noisy(state: State, value: float, noise: float, most: float) -> float:
-    return _clip(value + noise * normal(state.noise) if noise else value, most)
+    error = noise * _clip(normal(state.noise), MOST_SIGMAS) if noise else 0.0
+    return _clip(value, most) + error
 
 
 @compiled
@@ -136,12 +143,12 @@ def observe(state: State, params: Params, observation: Array) -> None:
     shared = Shared(
         _noisy(state, drone.x_m, blur_m, FARTHEST_M),
         _noisy(state, drone.y_m, blur_m, FARTHEST_M),
-        min(drone.z_m, limits.ceiling_m),
+        _noisy(state, drone.z_m, blur_m, limits.ceiling_m),
         math.atan(-drone.ay_m_s2 / GRAVITY_M_S2),
         math.atan(drone.ax_m_s2 / GRAVITY_M_S2),
         _noisy(state, drone.vx_m_s, blur_m_s, limits.speed_m_s),
         _noisy(state, drone.vy_m_s, blur_m_s, limits.speed_m_s),
-        drone.vz_m_s,
+        _noisy(state, drone.vz_m_s, blur_m_s, limits.climb_m_s),
         _noisy(state, target.x_m, blur_m, FARTHEST_M),
         _noisy(state, target.y_m, blur_m, FARTHEST_M),
         target.z_m,
