@@ -86,7 +86,8 @@ def _write_sheet(path: Path, trial: Trial, now: Array, outlook: Outlook) -> None
     figure.subplots_adjust(0.14, 0.01, 0.99, 0.99, wspace=0.04, hspace=0.16)
     grid = figure.subplots(len(ROWS), COLUMNS)
 
-    frames = seen.frames(np.linspace(0, seen.size, COLUMNS + 2).astype(int)[1:-1])
+    in_view = np.flatnonzero(np.isfinite(trial.centres_px[:, 0]))
+    frames = seen.frames(in_view[np.linspace(0, len(in_view), COLUMNS + 2).astype(int)[1:-1]])
     codes = model.encode(frames)
     steps = np.maximum(np.linspace(0, len(outlook.truth), COLUMNS).round().astype(int), 1) - 1
     nexts = model.decode(trial.roll(now + steps, trial.actions(now + steps, 1))[0])

@@ -38,8 +38,8 @@ class WorldModelSettings(LearnerSettings):
     policy_learning_rate: float = Field(0.015, gt=0)
     discount: float = Field(0.995, ge=0, le=1)  # for each of the model's steps
     entropy: float = Field(0.01, ge=0)
-    slip_share: float = Field(0.05, ge=0, le=1)  # of real decisions, that are random
-    pause_share: float = Field(0.03, ge=0, le=1)  # that begin a spell of the cheapest action
+    slip_share: float = Field(0.04, ge=0, le=1)  # of real decisions, that are random
+    hold_share: float = Field(0.15, ge=0, le=1)  # of those in stillness, that begin a hold
 
     @property
     def trains_policy(self) -> bool:

@@ -2,6 +2,7 @@
 
 It records episodes of random actions and fits the model to them. Then each round it flies its
 policy for real, fits the predictor again, and lets PPO practise in the predictor's imagination.
+When the real steps are spent, it polishes the policy there.
 The autoencoder stays as it was first fitted, so that a code keeps its meaning.
 """
 
@@ -22,28 +23,31 @@ from perilune.learners.config import PPOSettings
 from perilune.learners.optimiser import cosine
 from perilune.worldmodel import autoencoder_training as lessons
 from perilune.worldmodel.config import WorldModelSettings
+from perilune.worldmodel.explorer import explorer
 from perilune.worldmodel.fitting import CHUNK, Loss, fit
 from perilune.worldmodel.imagination import Imagination
 from perilune.worldmodel.layers import Weights
 from perilune.worldmodel.model import FORMS, WorldModel
 from perilune.worldmodel.object_autoencoder import Sightings
-from perilune.worldmodel.policy import FramePolicy, Watcher
+from perilune.worldmodel.policy import FramePolicy
 from perilune.worldmodel.predictor import ending_rewards
 from perilune.worldmodel.predictor_training import Encoded, Windows, predictor_loss, windows
 from perilune.worldmodel.recording import (
     Choose,
     Recording,
-    encoded,
     in_batches,
     random_actions,
     record,
 )
 
-PARTS = 4  # rounds, for the first fit of the autoencoder, and again for the predictor's
-FIRST_FIT_SHARE = 0.25  # of the progress shown, when a policy is trained too
+PARTS = 4  # rounds, for each of: the autoencoder's first fit, the predictor's, and the polish
+FIRST_FIT_SHARE, POLISH_SHARE = 0.2, 0.15  # of the progress shown, when a policy is trained
+# How far along its schedules PPO is when the budget is spent, and when the polish begins.
+SPENT_AT, POLISH_FROM = 0.65, 0.3
+POLISH_FACTOR = 2  # a round of it imagines this many times the usual steps
 USUAL_EPISODES, UPDATES_POWER = 50, 0.4  # the first fit grows as this power of its episodes,
 FRAMES_FOR_FULL_FIT = 1000  # and shrinks in proportion below this many frames
-PAUSE_DECISIONS = (1, 6)
+RATE_FALL = 0.65  # of the predictor's peak learning rate, by the time the budget is spent
 START_WINDOWS = 256
 IMAGINED_SLOTS, IMAGINED_HORIZON = 512, 32
 
@@ -52,8 +56,12 @@ class State(NamedTuple):
     seen: Recording
     steps: Array  # real ones
     fits: Array  # rounds of fitting that are done
-    weights: Weights  # none until the first of those
+    polishes: Array  # and of practice alone, once the budget is spent
+    weights: Weights  # none until the first fit
     practice: ppo.State
+
+
+Round = tuple[State, Figures]
 
 
 class WorldModelLearner:
@@ -72,11 +80,13 @@ class WorldModelLearner:
             self.form.predictor, self.form.predictor.FEATURES, self.action_space, IMAGINED_SLOTS
         )
         self.ppo = ppo.PPO(_ppo_settings(settings), self.imagination, seed)
-        self._encoded: Encoded | None = None  # follows from the state, and is only a cache
+        # These follow from the state, and are only caches.
+        self._sightings: Sightings | None = None
+        self._encoded: Encoded | None = None
 
     def start(self) -> State:
         zero = np.zeros((), int)
-        return State(Recording.empty(self.action_space), zero, zero, {}, self.ppo.start())
+        return State(Recording.empty(self.action_space), zero, zero, zero, {}, self.ppo.start())
 
     def policy(self, state: State) -> FramePolicy:
         practised = state.fits > 2 * PARTS
@@ -88,8 +98,10 @@ class WorldModelLearner:
         """The budget of real steps says nothing of the first fit, which takes none."""
         if not self.settings.trains_policy:
             return (self._spent(state) + int(state.fits)) / (1 + 2 * PARTS)
-        first_fit = min(int(state.fits) / (2 * PARTS + 1), 1)
-        return FIRST_FIT_SHARE * first_fit + (1 - FIRST_FIT_SHARE) * self._spent(state)
+        unfitted = max(1 - int(state.fits) / (2 * PARTS + 1), 0)
+        unpolished, unspent = 1 - int(state.polishes) / PARTS, 1 - self._spent(state)
+        flying_share = 1 - FIRST_FIT_SHARE - POLISH_SHARE
+        return 1 - FIRST_FIT_SHARE * unfitted - flying_share * unspent - POLISH_SHARE * unpolished
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         rng, before = np.random.default_rng([self.seed, index]), state.steps
@@ -105,13 +117,11 @@ class WorldModelLearner:
         elif state.fits < 2 * PARTS:
             state, figures = self._fit_predictor(state, rng)
         elif state.fits == 2 * PARTS:
-            state, figures = self._practise(state, rng, index, 0.0)
+            state, figures = self._practise(state, rng, index, 0.0, SPENT_AT * self._spent(state))
+        elif self._spent(state) >= 1:
+            state, figures = self._polish(state, rng, index)
         else:
-            spent = self._spent(state)
-            state = self._fly(state, rng, self.simulator.slots, self._explorer(state, rng))
-            state, figures = self._refit_predictor(state, rng, spent)
-            state, practice = self._practise(state, rng, index, spent)
-            figures |= practice
+            state, figures = self._fly_and_learn(state, rng, index)
         return state._replace(fits=state.fits + 1), int(state.steps - before), figures
 
     def _model(self, state: State) -> WorldModel:
@@ -138,35 +148,24 @@ class WorldModelLearner:
             most_steps = min(most_steps, settings.steps - int(state.steps))
         else:
             episodes = min(episodes, (settings.episodes or 0) - state.seen.episodes)
-        episodes = max(
-            1, min(episodes, self.simulator.slots, most_steps // (repeat * settings.window))
-        )
+        latest = np.diff(state.seen.starts)[-settings.slots :]
+        usual_steps = repeat * int(np.median(latest) if len(latest) else settings.window)
+        episodes = max(1, min(episodes, self.simulator.slots, most_steps // usual_steps))
         seed = hash_seed(self.seed, int(rng.integers(1 << 62)))
         new, steps = record(self.simulator, choose, episodes, seed, repeat, most_steps)
         return state._replace(seen=state.seen.followed_by(new), steps=state.steps + steps)
 
-    def _explorer(self, state: State, rng: np.random.Generator) -> Choose:
-        """The policy, with slips and pauses. Without pauses it never learns that rest can pay."""
-        settings, model, space = self.settings, self._model(state), self.action_space
-        watcher, actor = Watcher(model, self.simulator.slots), self.ppo.policy(state.practice)
-        options = random_actions(space, rng, 256)
-        cheapest = options[:, [model.predictor.cost(options).argmin()]]
-        pauses = np.zeros(self.simulator.slots, int)
-
-        def choose(rows: Array, frames: Array) -> Array:
-            actions = encoded(space, actor.act(watcher.see(rows, frames)))
-            slips, stops = rng.random((2, len(rows))) < [
-                [settings.slip_share],
-                [settings.pause_share],
-            ]
-            actions[:, slips] = random_actions(space, rng, slips.sum())
-            pauses[rows[stops]] = rng.integers(*PAUSE_DECISIONS, stops.sum())
-            actions[:, pauses[rows] > 0] = cheapest
-            pauses[rows] -= 1
-            watcher.actions[:, rows] = actions
-            return actions
-
-        return choose
+    def _fly_and_learn(self, state: State, rng: np.random.Generator, index: int) -> Round:
+        spent, frames, episodes = self._spent(state), state.seen.size, state.seen.episodes
+        choose = explorer(self._model(state), self.ppo.policy(state.practice), self.settings, rng)
+        state = self._fly(state, rng, self.settings.slots, choose)
+        # The simulator's own mean would leave out the episodes that were cut short.
+        earned = float(state.seen.rewards[frames:].sum()) / (state.seen.episodes - episodes)
+        rates = (1 - RATE_FALL * spent) * _cosine(0, 0.9, self.settings.round_updates)
+        state, fitted = self._descend(state, rng, rates)
+        marks = SPENT_AT * spent, SPENT_AT * self._spent(state)
+        state, practised = self._practise(state, rng, index, *marks)
+        return state, {"return_mean": earned} | fitted | practised
 
     def _first_rates(self, state: State, updates: int, peak: float) -> Array:
         """This round's stretch of a cosine."""
@@ -175,7 +174,7 @@ class WorldModelLearner:
         part = int(state.fits) % PARTS
         return peak * _cosine(part / PARTS, (part + 1) / PARTS, updates)
 
-    def _fit_autoencoder(self, state: State, rng: np.random.Generator) -> tuple[State, Figures]:
+    def _fit_autoencoder(self, state: State, rng: np.random.Generator) -> Round:
         settings, seen = self.settings, state.seen
         figures: Figures = {}
         weights = state.weights or self.form.autoencoder.new(rng, seen, settings.channels)
@@ -184,7 +183,8 @@ class WorldModelLearner:
         if settings.form == "general":
             jobs = [(lessons.frame_loss, "plain", lessons.frame_batches(seen, rng, size), updates)]
         else:
-            glimpsed = lessons.object_batches(seen, self._sightings(state), rng, size)
+            self._sightings = self._sightings or Sightings.of(seen)
+            glimpsed = lessons.object_batches(seen, self._sightings, rng, size)
             jobs = [
                 (
                     lessons.backdrop_loss,
@@ -199,11 +199,6 @@ class WorldModelLearner:
             weights, reported = fit(loss, weights, part, batches, rates)
             figures |= reported
         return state._replace(weights=weights), figures
-
-    def _sightings(self, state: State) -> Sightings:
-        if not hasattr(self, "_sighted"):
-            self._sighted = Sightings.of(state.seen)
-        return self._sighted
 
     def _encode(self, state: State) -> Encoded:
         """An episode at a time, so that a resumed run rounds as an unbroken one does."""
@@ -226,7 +221,7 @@ class WorldModelLearner:
         shape, repeat = (self.settings.window, size), self.settings.action_repeat
         return windows(state.seen, self._encode(state), rng, shape, blind_share, repeat)
 
-    def _fit_predictor(self, state: State, rng: np.random.Generator) -> tuple[State, Figures]:
+    def _fit_predictor(self, state: State, rng: np.random.Generator) -> Round:
         if state.fits == PARTS:
             new = self.form.predictor.new(rng, state.seen, self._encode(state).codes)
             state = state._replace(weights=state.weights | new)
@@ -234,15 +229,7 @@ class WorldModelLearner:
             state, rng, self._first_rates(state, self.settings.predictor_updates, 1)
         )
 
-    def _refit_predictor(
-        self, state: State, rng: np.random.Generator, spent: float
-    ) -> tuple[State, Figures]:
-        peak = 1 - 0.7 * spent
-        return self._descend(state, rng, peak * _cosine(0, 0.9, self.settings.round_updates))
-
-    def _descend(
-        self, state: State, rng: np.random.Generator, rates: Array
-    ) -> tuple[State, Figures]:
+    def _descend(self, state: State, rng: np.random.Generator, rates: Array) -> Round:
         settings, loss = self.settings, predictor_loss(self.form.predictor)
         batches = self._windows(state, rng, settings.batch, settings.blind_share)
         rates = rates * settings.predictor_learning_rate
@@ -251,19 +238,32 @@ class WorldModelLearner:
         )
         return state._replace(weights=weights), figures
 
+    def _polish(self, state: State, rng: np.random.Generator, index: int) -> Round:
+        done, marks = int(state.polishes), np.linspace(POLISH_FROM, 1, PARTS + 1)
+        if not done:
+            rates = (1 - RATE_FALL) * _cosine(0, 1, POLISH_FACTOR * self.settings.round_updates)
+            state, _ = self._descend(state, rng, rates)
+        state, figures = self._practise(
+            state, rng, index, marks[done], marks[done + 1], POLISH_FACTOR
+        )
+        return state._replace(polishes=state.polishes + 1), figures
+
     def _practise(
-        self, state: State, rng: np.random.Generator, index: int, spent: float
-    ) -> tuple[State, Figures]:
-        """PPO's own schedule runs from `spent` to the share of the budget that is spent by now."""
+        self,
+        state: State,
+        rng: np.random.Generator,
+        index: int,
+        start: float,
+        stop: float,
+        factor: int = 1,
+    ) -> Round:
+        """PPO's own schedules run from `start` to `stop`."""
         real = next(self._windows(state, rng, START_WINDOWS, 0))
         self.imagination.furnish(state.weights, ending_rewards(state.seen), real, rng)
         self.imagination.reset(int(rng.integers(1 << 62)))
         rounds = math.ceil(self.settings.imagined_steps / (IMAGINED_SLOTS * IMAGINED_HORIZON))
-        practice, shares = (
-            state.practice,
-            np.linspace(spent, self._spent(state), rounds, endpoint=False),
-        )
-        for count, share in enumerate(shares.tolist(), index * rounds):
+        practice, shares = state.practice, np.linspace(start, stop, factor * rounds, endpoint=False)
+        for count, share in enumerate(shares.tolist(), index * POLISH_FACTOR * rounds):
             practice, _, figures = self.ppo.advance(practice, count, share)
         tally = self.imagination.take_tallies().sum(axis=0)
         figures["imagined_return"] = float(tally[Ledger.RETURN] / max(tally[Ledger.EPISODES], 1))

@@ -39,6 +39,10 @@ MOTION = 10  # of the senses come first: place, cosine and sine, and the velocit
 PLACE = 2  # these the net does not see, or it would learn by heart where things happened
 SENSES = MOTION + 2 + PROBES
 THRUST_GAIN, TOUCH_BIAS, ALONE_BIAS = 2.0, 4.0, 8.0
+ENDING_WIDTH = 32
+HEADS = HEAD_WIDTH + ENDING_WIDTH
+SHOVE_ODDITY = 1.0
+SPRING = 0.3
 OUTPUTS = 7  # of the head, for each row of a pose
 
 
@@ -75,6 +79,10 @@ def _shortest(changes: Any, xp: Any) -> Any:
     return xp.concatenate([changes[:2], changes[2:] - turn * xp.round(changes[2:] / turn)])
 
 
+def _norm(columns: Any, xp: Any) -> Any:
+    return xp.sqrt(xp.square(columns).sum(axis=0) + 1e-12)
+
+
 class ObjectPredictor(Predictor):
     MISSES, FEATURES = 3, MOTION + len(_POOLING)
 
@@ -87,12 +95,11 @@ class ObjectPredictor(Predictor):
         return {
             "predictor.fixed.units": np.array([speed, push], np.float32),
             **new_layers(rng, "predictor.thrust", [3 * actions, 3], 0.0),
-            **new_layers(rng, "predictor.core.recall", [UNITS, 2 * UNITS + HEAD_WIDTH], 0.5),
+            **new_layers(rng, "predictor.core.recall", [UNITS, 2 * UNITS + HEADS], 0.5),
             **new_layers(rng, "predictor.core.learn", [SENSES - PLACE + actions + 7, 2 * UNITS]),
-            **new_layers(rng, "predictor.core.sense", [SENSES - PLACE + actions, HEAD_WIDTH]),
-            **new_layers(
-                rng, "predictor.core.head", [HEAD_WIDTH, HEAD_WIDTH, 3 * OUTPUTS + 4], 0.1
-            ),
+            **new_layers(rng, "predictor.core.sense", [SENSES - PLACE + actions, HEADS]),
+            **new_layers(rng, "predictor.core.head", [*[HEAD_WIDTH] * 2, 3 * OUTPUTS + 2], 0.1),
+            **new_layers(rng, "predictor.core.ending", [ENDING_WIDTH, ENDING_WIDTH, 2], 0.1),
         }, SENSES
 
     def begin(self, codes: Any, scenery: Scenery) -> Belief:
@@ -126,8 +133,10 @@ class ObjectPredictor(Predictor):
         sensed = self.layers(
             "predictor.core.sense", xp.concatenate([belief.senses[PLACE:], actions])
         )
-        out = self.layers("predictor.core.head", xp.tanh(recalled[2 * UNITS :] + sensed))
-        shove, grip, jolt, slip, blur, blame, early = out[:-4].reshape(OUTPUTS, 3, -1)
+        hidden = xp.tanh(recalled[2 * UNITS :] + sensed)
+        out = self.layers("predictor.core.head", hidden[:HEAD_WIDTH])
+        endings = self.layers("predictor.core.ending", hidden[HEAD_WIDTH:])
+        shove, grip, jolt, slip, blur, blame, early = out[:-2].reshape(OUTPUTS, 3, -1)
 
         def variance(output: Any, usual: float) -> Any:
             return xp.square(push * usual * xp.exp(7 * xp.tanh(output / 3)))
@@ -135,10 +144,13 @@ class ObjectPredictor(Predictor):
         # An action's push is linear in the object's own frame. All else counts as a touch.
         turned = xp.concatenate([actions, actions * belief.senses[2], actions * belief.senses[3]])
         free = now.velocity + THRUST_GAIN * push * self.layers("predictor.thrust", turned)
-        touched = free * self.sigmoid(-2 * grip) + push * xp.sinh(5 * xp.tanh(shove / 3))
+        # A touch turns the velocity or takes from it, but adds next to no speed.
+        most = _norm(free, xp) + SPRING * push.mean()
+        touched = free * self.sigmoid(-2 * grip) + most * shove
+        touched *= most / xp.maximum(_norm(touched, xp), most)
         felt = belief.senses[-PROBES:]
         alone = xp.clip(2 - 3 * (felt.max(axis=0) - felt.min(axis=0)), 0, 1)
-        touch = self.sigmoid(4 * out[-4] - TOUCH_BIAS - ALONE_BIAS * alone)
+        touch = self.sigmoid(4 * out[-2] - TOUCH_BIAS - ALONE_BIAS * alone)
         velocity = free + touch * (touched - free)
         velocity = xp.clip(velocity, -FASTEST_PX, FASTEST_PX)
         share = 0.8 + 0.5 * xp.tanh(early)  # of the change in velocity that tells within the step
@@ -158,8 +170,9 @@ class ObjectPredictor(Predictor):
             belief.memory,
             recalled[: 2 * UNITS],
         )
+        oddity = xp.sqrt(touch + 1e-8) + SHOVE_ODDITY * xp.square(shove).sum(axis=0)
         spread = xp.sqrt(estimate.pose_variance + prior.sight_variance)
-        return self._forecast(spread, out[-3:], prior, touch)
+        return self._forecast(spread, out[-1], endings, oddity, prior)
 
     def miss(self, forecast: Forecast, codes: Any) -> tuple[Any, Any]:
         expected = forecast.prior.estimate.pose
@@ -200,6 +213,10 @@ class ObjectPredictor(Predictor):
         pose = Estimate(*belief.estimate).pose
         moved = [*pose[:2] / HALF_PX - 1, *belief.senses[2:4], np.ones_like(pose[0])]
         return np.concatenate([moved, earlier[POSE:]])
+
+    def is_still(self, belief: Belief) -> Any:
+        _, push = self.weights["predictor.fixed.units"]
+        return (abs(Estimate(*belief.estimate).velocity) < push).all(axis=0)
 
     def features(self, belief: Belief) -> Any:
         """The motion, and how much of the backdrop is near, and on which side."""

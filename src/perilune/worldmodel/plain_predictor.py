@@ -39,9 +39,8 @@ class PlainPredictor(Predictor):
         memory = xp.tanh(self.layers("predictor.core.recur", xp.concatenate([*belief, actions])))
         out = self.layers("predictor.core.head", memory)
         spread = unit * xp.exp(4 * xp.tanh(out[size:-3] / 2))
-        return self._forecast(
-            spread, out[-3:], (belief.senses, unit * out[:size], memory), xp.zeros_like(out[0])
-        )
+        prior = belief.senses, unit * out[:size], memory
+        return self._forecast(spread, out[-3], out[-2:], xp.zeros_like(out[0]), prior)
 
     def miss(self, forecast: Forecast, codes: Any) -> tuple[Any, Any]:
         before, change, _ = forecast.prior
@@ -55,6 +54,9 @@ class PlainPredictor(Predictor):
 
     def codes(self, belief: Belief, earlier: Array) -> Array:
         return belief.senses
+
+    def is_still(self, belief: Belief) -> Any:
+        return abs(belief.change[:-1]).mean(axis=0) < 0.2
 
     def features(self, belief: Belief) -> Any:
         return self.xp.concatenate([belief.senses, belief.change[:-1]])

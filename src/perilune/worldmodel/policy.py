@@ -32,7 +32,7 @@ class Watcher:
         if len(going := rows[old]):
             scenery, actions = Scenery(self._pictures, going), self.actions[:, going]
             self._put(
-                going, self.predictor.observe(self._of(going), actions, codes[:, old], scenery)
+                going, self.predictor.observe(self.beliefs(going), actions, codes[:, old], scenery)
             )
         if len(fresh := rows[~old]):
             pictures = in_batches(self.autoencoder.scenery, frames[~old])
@@ -43,9 +43,9 @@ class Watcher:
                 self._belief = belief._make(np.zeros((*part.shape[:-1], slots)) for part in belief)
             self._pictures[fresh], self.begun[fresh] = pictures, True
             self._put(fresh, belief)
-        return self.predictor.features(self._of(rows)).T
+        return self.predictor.features(self.beliefs(rows)).T
 
-    def _of(self, rows: Array) -> Any:
+    def beliefs(self, rows: Array) -> Any:
         return self._belief._make(part[..., rows] for part in self._belief)
 
     def _put(self, rows: Array, belief: Any) -> None:

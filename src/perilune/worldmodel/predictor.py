@@ -78,6 +78,10 @@ class Predictor(Part, ABC):
     def features(self, belief: Any) -> Any:
         """What a policy is shown."""
 
+    @abstractmethod
+    def is_still(self, belief: Any) -> Any:
+        """Whether next to nothing moves."""
+
     def in_sight(self, forecast: Forecast) -> Any:
         """Whether the next frame would tell anything."""
         return self.xp.ones(forecast.oddity.shape, bool)
@@ -101,10 +105,10 @@ class Predictor(Part, ABC):
         unit = self.weights["predictor.fixed.worth"] / COSTS_PER_WORTH
         return self.layers("predictor.cost", self.xp.concatenate([actions, abs(actions)]))[0] * unit
 
-    def _forecast(self, spread: Any, shared: Any, prior: Any, oddity: Any) -> Forecast:
-        """`shared` is three outputs of the head."""
-        freedom = 2 + self.xp.exp(1 + 3 * self.xp.tanh(shared[:1] / 2))
-        return Forecast(spread, freedom, RARE + 4 * shared[1:], oddity, prior)
+    def _forecast(self, spread: Any, tails: Any, endings: Any, oddity: Any, prior: Any) -> Forecast:
+        """`tails` is one output of a network, and `endings` two."""
+        freedom = 2 + self.xp.exp(1 + 3 * self.xp.tanh(tails[None] / 2))
+        return Forecast(spread, freedom, RARE + 5 * endings, oddity, prior)
 
 
 def ending_rewards(seen: Recording) -> Array:

@@ -18,7 +18,7 @@ from perilune.worldmodel.recording import Recording
 SETTLING_STEPS = 2  # until a belief knows the velocity
 STRAY_WEIGHT = 0.3
 ODDITY_WEIGHT = 0.5
-ENDING_WEIGHT = 6.0  # endings are rare, and decide the most
+ENDING_WEIGHT = 20.0  # endings are rare, and decide the most
 
 
 class Encoded(NamedTuple):
@@ -123,7 +123,7 @@ def predictor_loss(kind: type[Predictor]) -> Loss:
         worth = _mean(_huber(gaps - _mean(gaps, counted, axis=0), 0.02), counted)
 
         figures = {"surprise": surprise, "ending_error": ending, "reward_error": worth * worth_unit}
-        oddity = _mean(jnp.sqrt(forecast.oddity + 1e-8), batch.flown)
+        oddity = _mean(forecast.oddity, batch.flown)
         figures["oddity"] = oddity
         blind = trusted & batch.timed & ~batch.shown[1:]
         straying = _mean(_huber(miss, 0.1).sum(1), blind)
