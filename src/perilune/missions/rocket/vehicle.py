@@ -91,7 +91,7 @@ def full_thrust_m_s2(state: Tanks, params: Params) -> float:
 
 
 @compiled
-def planet_turn(spin_rad_s: Vector, time_s: float) -> Quaternion:
+def planet_turn(spin_rad_s: Vector, time_s: Any) -> Quaternion:
     """How far the planet has turned since the start. It also takes arrays and symbols."""
     size_rad_s = np.sqrt(dot(spin_rad_s, spin_rad_s) + TINY)
     half_rad = size_rad_s * time_s / 2

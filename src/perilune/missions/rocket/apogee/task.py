@@ -23,6 +23,7 @@ TRAVEL = 0.1  # for the square of each move of the brakes, or they would chatter
 # In the coast, for needing the brakes far from half open, which leaves little reserve one way. A
 # policy then learns to saturate early, and so does right by a motor far outside its training.
 RESERVE = 0.15
+FUTILE = 0.1  # and for braking when even a shut coast would fall short, as early in the burn
 
 
 class Outcome(IntEnum):
@@ -37,6 +38,7 @@ class Reward(NamedTuple):
     precision: float
     travel: float
     reserve: float
+    futile: float
     ending: float
 
 
@@ -79,18 +81,20 @@ def _above_goal_m(state: State, params: Params) -> float:
 
 
 @compiled
-def _off_centre(state: State, params: Params) -> float:
-    """It counts in proportion to the speed, as the brakes do."""
-    if state.time_s <= params.braking.burnout_s:
-        return 0.0
+def _charges(state: State, params: Params, opening: float) -> tuple[float, float]:
+    """For the reserve and for futile braking. Like the brakes, they fade with the speed."""
     seen = state.estimate
-    needed = misses(params, seen.altitude_m, seen.climb_m_s, state.goal_altitude_m)[3]
-    return abs(needed - 0.5) * max(seen.climb_m_s, 0.0) / params.usual_m_s
+    shut, _, _, needed = misses(params, seen.altitude_m, seen.climb_m_s, state.goal_altitude_m)
+    futile = -FUTILE * opening * (shut < 0)
+    if state.time_s < params.braking.burnout_s:
+        return 0.0, futile
+    share = max(seen.climb_m_s, 0.0) / params.usual_m_s
+    return -RESERVE * abs(needed - 0.5) * share, futile * share
 
 
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
-    before = state.estimate.brakes
+    before, (reserve, futile) = state.estimate.brakes, _charges(state, params, action[0])
     opening = command(sense(state, params), state.estimate, params, action).brakes
     actuators.ask(state, params, Commands(1.0, 0.0, 0.0, 0.0, 0.0, 0.0, opening))
     state.felt_m_s = 0.0
@@ -101,14 +105,16 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 
     travel = -TRAVEL * (state.estimate.brakes - before) ** 2
     if event == Event.NONE and state.time_s < params.deadline_s - 1e-9:
-        return Reward(0.0, travel, -RESERVE * _off_centre(state, params), 0.0), Outcome.FLYING
+        return Reward(0.0, travel, reserve, futile, 0.0), Outcome.FLYING
     tolerances = _above_goal_m(state, params) / params.altitude_tolerance_m
     tolerances *= params.goal_altitude_m / state.goal_altitude_m
     outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
     outcome = Outcome.ON_TARGET if abs(tolerances) <= 1 else outcome
     outcome = Outcome.OUT_OF_TIME if event == Event.NONE else outcome
     precision = -math.log1p((tolerances / FINE_TOLERANCES) ** 2)
-    return Reward(precision, travel, 0.0, ON_TARGET * (outcome == Outcome.ON_TARGET)), outcome
+    return Reward(
+        precision, travel, reserve, futile, ON_TARGET * (outcome == Outcome.ON_TARGET)
+    ), outcome
 
 
 @compiled

@@ -78,7 +78,7 @@ def _scale(params: Params, settings: MissionSettings) -> None:
     params.decision_s = params.touchdown_m_s / vehicle.full_thrust_m_s2(state, params)
     task.keep_outlook(state, params)
     params.usual_s, params.usual_m_s = state.outlook.to_go_s, state.outlook.to_go_m_s
-    params.usual_m = max(np.linalg.norm(params.start_m), params.usual_s * params.usual_m_s / 10)
+    params.usual_m = max(math.hypot(*params.start_m), params.usual_s * params.usual_m_s / 10)
     decisions = np.clip(params.usual_s / params.decision_s, LEAST_DECISIONS, MOST_DECISIONS)
     params.decision_s = flight.decision_s or float(f"{params.usual_s / decisions:.2g}")
     params.deadline_s = flight.deadline_s or DEADLINE_FLIGHTS * params.usual_s

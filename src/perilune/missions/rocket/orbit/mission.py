@@ -20,6 +20,7 @@ DEADLINE_ASCENTS = 2.5
 FULL_TURN_DEG_S = 6.0  # what a steering action of 1 adds in one decision
 NOTES = sensors.NOTES | {
     "position_m": "inertial, from the planet's centre; at lift-off x is up and y downrange",
+    "altitude_m": "above the site's radius; measure it, or work it out in double precision",
     "goal_altitude_m": "this flight's",
     "goal_speed_m_s": "horizontal; for a circle, sqrt(mu / radius)",
     "cut_off": "the orbital energy beyond the goal's, in J/kg",

@@ -22,6 +22,7 @@ class Sensors(NamedTuple):
 
     fix: Fix
     engine: Engine
+    altitude_m: float  # in single precision, the position gives it only to a fraction of a metre
     goal_altitude_m: float
     goal_speed_m_s: float
 
@@ -70,7 +71,7 @@ def look_ahead(told: Sensors, params: Params) -> ToGo:
     position_m, velocity_m_s = told.fix.position_m, told.fix.velocity_m_s
     up, ahead, side = vehicle.local_axes(position_m)
     radius_m, goal_m = norm(position_m), params.radius_m + told.goal_altitude_m
-    climb_m_s = dot(velocity_m_s, up)
+    below_m, climb_m_s = told.goal_altitude_m - told.altitude_m, dot(velocity_m_s, up)
     speed_m_s = dot(velocity_m_s, ahead)
     drift_m_s = dot(velocity_m_s, side)
     per_radius = 2 / (radius_m + goal_m)
@@ -88,7 +89,7 @@ def look_ahead(told: Sensors, params: Params) -> ToGo:
         early_m_s2 = gravity_m_s2 - (linear * 2 / (1 + lever) + square / (2 - lever)) * lever**2
 
         zev_m_s = params.goal_climb_m_s - climb_m_s + mean_m_s2 * time_s
-        zem_m = goal_m - radius_m - climb_m_s * time_s + early_m_s2 * time_s**2 / 2
+        zem_m = below_m - climb_m_s * time_s + early_m_s2 * time_s**2 / 2
         climb_miss_m = zem_m - zev_m_s * lever * time_s  # what mending the ZEV leaves
         side_m_s = -drift_m_s
         side_miss_m = -position_m.z - drift_m_s * time_s * (1 - lever)

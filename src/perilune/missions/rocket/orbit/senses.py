@@ -114,8 +114,9 @@ def names(params: Params) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 @compiled
 def sense(state: State, params: Params) -> Sensors:
-    engine = sensed_engine(state, params)
-    return Sensors(sensed_fix(state), engine, state.goal_altitude_m, state.goal_speed_m_s)
+    fix, engine = sensed_fix(state), sensed_engine(state, params)
+    altitude_m = norm(fix.position_m) - params.radius_m
+    return Sensors(fix, engine, altitude_m, state.goal_altitude_m, state.goal_speed_m_s)
 
 
 @compiled
@@ -161,7 +162,7 @@ def _fill(told: Sensors, memory: Turning, out: Any, params: Params, observation:
         top_m, orbit_m_s = _basic_ranges(params)
         per_m = 2 / top_m
         basic = Basic(
-            seen.altitude_m * per_m - 1,
+            told.altitude_m * per_m - 1,
             told.goal_altitude_m * per_m - 1,
             seen.speed_m_s / (SPEED_RANGE * orbit_m_s),
             seen.climb_m_s / (CLIMB_RANGE * orbit_m_s),
@@ -179,9 +180,9 @@ def _fill(told: Sensors, memory: Turning, out: Any, params: Params, observation:
         1 - fix.time_s / params.deadline_s,
         out.to_go_m_s / params.usual_m_s,
         math.log1p(out.to_go_s / params.decision_s),
-        seen.altitude_m / told.goal_altitude_m,
+        told.altitude_m / told.goal_altitude_m,
         seen.climb_m_s * params.usual_s / (4 * told.goal_altitude_m),
-        signed_log((seen.altitude_m - told.goal_altitude_m) / params.altitude_tolerance_m),
+        signed_log((told.altitude_m - told.goal_altitude_m) / params.altitude_tolerance_m),
         signed_log((seen.climb_m_s - params.goal_climb_m_s) / params.climb_tolerance_m_s),
         thrust_m_s2 / gravity_m_s2,
         load,
