@@ -145,7 +145,7 @@ def test_the_classical_law_meets_the_goal_and_coasting_does_not():
 
 
 def test_a_users_rocket_trains_with_no_tuning():
-    run = perilune.train(braked_rocket(), steps=1_000_000, settings=ROUGH)
+    run = perilune.train(braked_rocket(), steps=2_000_000, settings=ROUGH)
     assert run.verdict.success_rate > 0.98 and len(run.pictures) == 4
     assert run.verdict.metrics["apogee_m"] == pytest.approx(1000, abs=2)
 

@@ -17,7 +17,7 @@ NAVIGATED |= {"speed_bias_m_s": 0.2, "attitude_noise_deg": 0.1, "attitude_bias_d
 NAVIGATED |= {"turn_rate_noise_deg_s": 0.05, "turn_rate_bias_deg_s": 0.02}
 STARTS = {"start_altitude_m": 50, "start_position_m": 80, "start_speed_m_s": 2}
 LAG = {"vehicle.actuator_lag_s": 0.05}
-SLOW = LAG | {"vehicle.throttle_time_s": 1.0}
+SLOW = LAG | {"vehicle.throttle_time_s": 20.0}
 IN_AIR = {"planet.atmosphere": "exponential"}
 # Each goal's preset, its changes, its pilot, and every dispersion that it takes.
 GOALS = [
