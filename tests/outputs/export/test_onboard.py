@@ -26,6 +26,8 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
     policy = random_network(mission.observation_space, mission.action_space)
     program = Compiled(perilune.export(run_of(policy, preset, **changes)))
     simulator, memory, margins = scenario.simulator(1, resets=False), program.struct("memory"), []
+    # An altitude worked out from a planet-centred position in single precision is 1e-3 off.
+    tolerance = 2e-4 if preset == "apollo-ascent" else 5e-3
     seen = np.zeros(mission.observation_space.shape, np.float32)
 
     def sense():
@@ -37,7 +39,7 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
     def beside(_, actions):
         sensors = sense()
         program.call("observe", sensors, memory, seen)
-        np.testing.assert_allclose(seen, simulator.observe()[0, : len(seen)], atol=5e-3)
+        np.testing.assert_allclose(seen, simulator.observe()[0, : len(seen)], atol=tolerance)
         program.call("command", sensors, memory, actions[0], program.struct("commands"))
 
     fly_batch(simulator, act, 1, 0, beside)
