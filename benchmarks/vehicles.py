@@ -121,8 +121,8 @@ def monte_carlo(episodes=100_000):
         command = "-m", "perilune", "evaluate", *flier, "--json", "--episodes"
         timed(*command, 1)
         ours = episodes / timed(*command, episodes).seconds
-        megabytes = harness.peak_megabytes(*command, episodes)
-        rows.append((f"Ours, {label}", f"{ours:,.0f}", f"{ours / theirs:,.0f}", f"{megabytes:.0f}"))
+        megabytes = "" if flier is shut else f"{harness.peak_megabytes(*command, episodes):.0f}"
+        rows.append((f"Ours, {label}", f"{ours:,.0f}", f"{ours / theirs:,.0f}", megabytes))
     table(["`air-brakes` to apogee", "Flights a second", "Ratio", f"MB for {episodes:,}"], rows)
 
 
