@@ -170,7 +170,7 @@ def test_a_doubtful_file_is_refused_with_its_line(name, text, message):
 
 def test_one_of_several_motors_must_be_chosen():
     both = RASP + "H135 29 250 P 0.1 0.22 Example\n" + rows("{t} {f}\n", per_n=0.5)
-    with pytest.raises(InputError, match="2 motors: I270, H135.* motor_name"):
+    with pytest.raises(InputError, match=r"2 motors: I270, H135.* motor_name"):
         read(both, "two.eng")
     assert perilune.motor("two.eng", name="h135").total_impulse_n_s == pytest.approx(202.5)
     with pytest.raises(InputError, match="no motor is named 'H153'"):
