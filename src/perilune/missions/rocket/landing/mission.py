@@ -21,8 +21,8 @@ RESPONSE_LAGS = 3.0  # the autopilot slows down by this many lags, to stay stabl
 NOTES = sensors.NOTES | {
     "position_m": "x is the altitude; y and z are downrange and crossrange of the pad",
     "velocity_m_s": "over the ground, in level axes: up, downrange and crossrange",
-    "action_downrange_tilt": "of the nose from the vertical, in units of 90 deg",
-    "action_crossrange_tilt": "of the nose from the vertical, in units of 90 deg",
+    "action_tilt": "of the nose from the vertical toward downrange, in units of 90 deg",
+    "action_side_tilt": "of the nose toward crossrange, in units of 90 deg",
     "action_throttle": "-0.25 and below is the least thrust; 0.25 and above is full",
 }
 
@@ -42,7 +42,7 @@ def build(settings: MissionSettings) -> Mission:
     _refuse_the_hopeless(params)
     _scale(params, settings)
 
-    tilts = ("downrange_tilt",) if params.planar else ("downrange_tilt", "crossrange_tilt")
+    tilts = ("tilt",) if params.planar else ("tilt", "side_tilt")
     charted = ("altitude_m", "downrange_m", "vertical_speed_m_s", "downrange_speed_m_s")
     return assemble(
         *(packed, task, senses, scene),
