@@ -344,7 +344,12 @@ class MissionSettings(Settings):
             return shared | {"steps": 3_000_000, "discount": 1.0, "noise": 0.5, "final_noise": 0.1}
         if self.goal.kind == "landing":
             shared |= {"slots": 128, "minibatch": 1024, "discount": 0.999, "gae_lambda": 0.98}
-            return shared | {"steps": 8_000_000, "width": width, "noise": 0.15, "final_noise": 0.02}
+            return shared | {
+                "steps": 12_000_000,
+                "width": width,
+                "noise": 0.15,
+                "final_noise": 0.02,
+            }
         if len(self.vehicle.stages) > 1 or self.planet.atmosphere == "us1976":
             return shared | {"steps": 14_000_000, "width": 64, "noise": 0.25}
         return shared | {"steps": 8_000_000, "width": width, "noise": 0.35}
