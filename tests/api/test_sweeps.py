@@ -106,6 +106,9 @@ def test_a_sweep_grows_and_never_replaces_other_runs_unasked():
     with pytest.raises(perilune.PeriluneError, match="seed-0 holds a run with other settings"):
         perilune.sweep(MISSION, seeds=2, out="s", **quick(knob=1))
     assert written_at("s/seed-0") == first
+    Path("s/seed-0/checkpoint.safetensors").unlink()  # as to save room: its policy still counts
+    with pytest.raises(perilune.PeriluneError, match="seed-0 holds a run with other settings"):
+        perilune.sweep(MISSION, seeds=1, out="s", **quick(knob=1))
     swept = perilune.sweep(MISSION, seeds=1, out="s", overwrite=True, **quick(knob=1))
     assert swept.rows[0].return_mean.mean == 96
 

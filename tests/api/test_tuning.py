@@ -108,6 +108,14 @@ def test_each_learners_default_space_is_valid_and_leaves_what_is_set(learner):
             configure("gym:CartPole-v1", changes | {key: value})
 
 
+def test_a_stages_setting_takes_a_range_and_starts_from_its_own_value():
+    key, own = "vehicle.stages[1].isp_s", configure("mars-descent", {})
+    space = check_space({key: (190, 210)}, lambda changes: configure("mars-descent", changes))
+    assert Search(optuna, space, own.tables(), 0).first == {key: 200.48}
+    with pytest.raises(perilune.PeriluneError, match="both set and varied"):
+        perilune.tune("mars-descent", search={key: (190, 210)}, settings={key: 200})
+
+
 def test_a_range_is_whole_only_if_its_setting_is():
     given = {"learner.discount": (0, 1), "learner.width": (8, 64, "log")}
     space = check_space(given, lambda changes: configure("lander", changes))

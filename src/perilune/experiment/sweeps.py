@@ -19,7 +19,7 @@ from perilune.core.settings import Tables, stack
 from perilune.core.simulator import MAX_SEED
 from perilune.experiment.config import RunConfig, configure
 from perilune.experiment.learners import trains_policy
-from perilune.experiment.run import CHECKPOINT, CONFIG, Run, locked
+from perilune.experiment.run import CHECKPOINT, CONFIG, POLICY, Run, locked
 from perilune.experiment.statistics import Spread
 from perilune.experiment.verdict import Verdict
 
@@ -111,8 +111,10 @@ def check_varied(keys: Iterable[str], changes: Mapping[str, Any]) -> None:
 
 
 def setting(tables: Any, key: str) -> Any:
-    """The value at a dotted name, or None."""
-    for part in key.split("."):
+    """The value at a name such as `vehicle.stages[1].isp_s`, or None."""
+    for part in re.findall(r"[^.\[\]]+", key):
+        if isinstance(tables, list):
+            tables = {str(place): item for place, item in enumerate(tables, 1)}
         tables = tables.get(part) if isinstance(tables, Mapping) else None
     return tables
 
@@ -190,7 +192,8 @@ def holds(path: Path, config: RunConfig) -> bool:
 def refuse_other_runs(folder: Path, cells: list[Cell], seeds: int) -> None:
     """A run that never trained, as after a mistaken setting, is nothing to lose."""
     for path, config in (run for cell in cells for run in cell.runs(folder, seeds).items()):
-        if (path / CHECKPOINT).exists() and not holds(path, config):
+        trained = (path / CHECKPOINT).exists() or (path / POLICY).exists()
+        if trained and not holds(path, config):
             raise InputError(
                 f"{path} holds a run with other settings. "
                 "Choose another folder, or replace it with --overwrite."
