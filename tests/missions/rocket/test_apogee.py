@@ -9,7 +9,7 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.experiment.config import configure
 from perilune.experiment.flights import record
-from perilune.missions.rocket.apogee import estimator
+from perilune.missions.rocket.apogee import estimator, senses
 from perilune.missions.rocket.records import Estimate
 from perilune.missions.rocket.vehicle import drag_coefficient
 from perilune.physics.atmosphere import us_1976
@@ -128,8 +128,21 @@ def test_the_filter_beats_the_barometer():
     assert raw == pytest.approx(1, abs=0.2) and filtered < 0.6 * raw
 
 
-def test_the_policy_sees_nothing_but_its_sensors():
-    """So a barometer that reads high makes the rocket top out low, by as much."""
+def test_only_the_critic_sees_what_no_sensor_reads():
+    scenario = configure(braked_rocket(), ROUGH).scenario
+    (flight,) = record(scenario, scenario.pilot("predictor"), 1, 0)
+    states, mission = scenario.states(flight.snapshots), scenario.mission
+    read = {"time_s", "position_m", "felt_m_s", "sensor_errors", "goal_altitude_m", "estimate"}
+    seen = mission.observation_space.shape[0]
+    before, after = np.zeros((2, seen + mission.critic_only))
+    senses.observe(states[50], mission.values, before)
+    for name in set(states.dtype.names) - read:
+        states[name][50] = states[name][0] if states[name].dtype.kind != "f" else 0.37
+    senses.observe(states[50], mission.values, after)
+    assert (before[:seen] == after[:seen]).all() and (before[seen:] != after[seen:]).any()
+
+
+def test_a_barometer_that_reads_high_makes_the_rocket_top_out_low_by_as_much():
     scenario = configure(braked_rocket(), {"dispersions.altitude_bias_m": 30}).scenario
     for flight in record(scenario, scenario.pilot("predictor"), 4, 0):
         (bias_m,) = scenario.drawn(flight.snapshots[:1])["altitude_bias_m"]
@@ -157,6 +170,10 @@ def test_a_users_rocket_trains_with_no_tuning():
         ({"goal.altitude_m": 500}, "from 632 m, fully open, to 1,171 m, shut"),
         ({"vehicle.air_brake_area_m2": 0}, "no vehicle.air_brake_area_m2, .* reaches 1,171 m"),
         ({"vehicle.payload_kg": 1600}, "cannot lift off: its thrust is 400 N"),
+        ({"vehicle.length_m": 1400}, "21,212 times vehicle.diameter_m, .* in metres"),
+        ({"vehicle.diameter_m": 66}, "0.021212 times vehicle.diameter_m, .* in metres"),
+        ({"vehicle": {"length_m": 1400, "diameter_m": 66}}, "sizes in metres"),
+        ({"vehicle.air_brake_area_m2": 40}, "11,691.8 times the body's .* square metres"),
         ({"vehicle.pressure_centre_m": 0.1}, "needs a fin-stable rocket"),
         ({"planet.name": "moon"}, "need a planet with an atmosphere"),
         ({"dispersions.speed_noise_m_s": 1}, 'is for goal.kind = "orbit" or "landing"'),

@@ -121,6 +121,7 @@ def test_a_users_lander_trains_with_no_tuning():
         ({"start.downrange_speed_m_s": 600}, r"lacks the Δv: it has 530 m/s, .* more than 61\d"),
         ({"start.vertical_speed_m_s": -150}, r"starts 1,500 m up, and needs more than 2,0\d\d m"),
         ({"vehicle.stages": [STAGE]}, "one stage, with a min_throttle below 1"),
+        ({"dispersions.wind_m_s": 20}, "wind_m_s needs a planet with an atmosphere"),
         ({"start.crossrange_m": 5}, "needs flight.planar = false"),
         ({"goal.altitude_m": 5}, 'goal.altitude_m is for goal.kind = "orbit" or "apogee"'),
         ({"goal.kind": "orbit", "goal.altitude_m": 5e4}, 'start is for goal.kind = "landing"'),

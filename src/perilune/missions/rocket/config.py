@@ -16,6 +16,8 @@ MAX_STAGES, MAX_DRAG_POINTS = 5, 64
 USUAL_GIMBAL_DEG, USUAL_ROLL_DEG_S2 = 5.0, 5.0
 BODY_NORMAL_FORCE, FINNED_NORMAL_FORCE = 2.0, 10.0  # for each radian
 USUAL_MARGIN_DIAMETERS = 2.0  # of a fin-stable rocket
+# Past these, a size is in the wrong unit. A far larger brake makes the integrator diverge.
+MAX_LENGTH_DIAMETERS, MAX_BRAKE_SECTIONS = 500, 20
 LOWEST_GOAL_M = {"orbit": 1000, "apogee": 10}
 
 Positive = Annotated[float, Field(gt=0, le=1e10)]
@@ -148,6 +150,10 @@ class Vehicle(Settings):
         if isinstance(self.drag, FilePath):
             return []
         return sorted(self.drag) if isinstance(self.drag, list) else [(0.0, self.drag)]
+
+    @property
+    def section_m2(self) -> float:
+        return math.pi * self.diameter_m**2 / 4
 
     @property
     def limits_rates(self) -> bool:
@@ -299,17 +305,31 @@ class MissionSettings(Settings):
             raise ValueError("the start lies more than the planet's radius from the pad.")
         if self.dispersions.start_altitude_m >= start.altitude_m:
             raise ValueError("dispersions.start_altitude_m must be less than start.altitude_m.")
+        for key in ("wind_m_s", "gust_m_s", "drag_percent"):
+            if getattr(self.dispersions, key) and self.planet.atmosphere == "none":
+                raise ValueError(f"dispersions.{key} needs a planet with an atmosphere.")
 
     def _check_apogee(self) -> None:
         self._checked_altitude_m()
         if self.planet.atmosphere == "none":
             raise ValueError("fins and air brakes need a planet with an atmosphere.")
+        craft = self.vehicle
+        if not 1 <= (diameters := craft.length_m / craft.diameter_m) <= MAX_LENGTH_DIAMETERS:
+            raise ValueError(
+                f"vehicle.length_m is {diameters:,.5g} times vehicle.diameter_m, and must be "
+                f"1 to {MAX_LENGTH_DIAMETERS} times. Are both in metres?"
+            )
+        if (sections := craft.air_brake_area_m2 / craft.section_m2) > MAX_BRAKE_SECTIONS:
+            raise ValueError(
+                f"vehicle.air_brake_area_m2 is {sections:,.1f} times the body's cross-section; "
+                f"the limit is {MAX_BRAKE_SECTIONS}. Is it in square metres?"
+            )
         if self.pressure_centre_m >= 0 or not self.normal_force_per_rad:
             raise ValueError(
                 "an apogee needs a fin-stable rocket: vehicle.pressure_centre_m below 0, which is "
                 "behind the centre of mass, and vehicle.normal_force_per_rad above 0."
             )
-        if self.vehicle.gimbal_deg or any(one.min_throttle < 1 for one in self.vehicle.stages):
+        if craft.gimbal_deg or any(one.min_throttle < 1 for one in craft.stages):
             raise ValueError("only air brakes fly to an apogee: no gimbal_deg or min_throttle.")
 
     @property

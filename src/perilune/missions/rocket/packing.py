@@ -59,7 +59,7 @@ def pack(settings: MissionSettings) -> Array:
         goal_altitude_m=goal.altitude_m or 0.0,
         spreads=spreads,
         diameter_m=craft.diameter_m,
-        area_m2=math.pi * craft.diameter_m**2 / 4,
+        area_m2=craft.section_m2,
         normal_force_per_rad=settings.normal_force_per_rad,
         pressure_centre_m=settings.pressure_centre_m,
         gimbal_sin=math.sin(

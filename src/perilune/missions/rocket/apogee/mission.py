@@ -103,7 +103,8 @@ def _reach(packed: Array) -> Reach:
 def _refuse_the_unreachable(params: Params, reach: Reach) -> None:
     if not reach.shut.flight_time_s < LONGEST_S - TRIAL_DECISION_S:
         raise InputError(
-            f"the rocket reaches no apogee in {LONGEST_S:,.0f} s. Are its masses in kg?"
+            f"the rocket reaches no apogee in {LONGEST_S:,.0f} s. "
+            "Are its masses in kg, and its sizes in metres?"
         )
     low_m, high_m = reach.fully_open.apogee_m, reach.shut.apogee_m
     if (
