@@ -25,7 +25,7 @@ from PIL import Image
 from perilune.experiment.run import Run
 
 SEEDS = 3
-PREDICTED_EPISODES, FLOWN_EPISODES = 1000, 500
+PREDICTED_EPISODES = 1000
 PIXELS = "perilune/LanderPixels-v0"
 
 
@@ -104,9 +104,10 @@ def general_form():
     _predictions([("General form, 50 episodes", 1, ("--learner.form", "general"))])
 
 
-def _landings(mission, seeds, episodes, *options):
+def _landings(mission, seeds, *options):
+    """Each run's own verdict, whose episodes were used neither to train nor to pick a policy."""
     trained = [train(mission, seed, "--no-pictures", *options) for seed in range(seeds)]
-    verdicts = in_threads(lambda run: _json("evaluate", run[0], "--episodes", episodes), trained)
+    verdicts = [vars(Run(run).verdict) for run, _ in trained]
     returns = [verdict["return_mean"] for verdict in verdicts]
     rows = [
         (
@@ -123,18 +124,18 @@ def _landings(mission, seeds, episodes, *options):
 
 
 def landing():
-    _landings("lander-pixels", SEEDS, FLOWN_EPISODES)
+    _landings("lander-pixels", SEEDS)
 
 
 def gymnasium_landing():
-    _landings("gym:LunarLander-v3", 1, 100, "--learner", "world-model")
+    _landings("gym:LunarLander-v3", 1, "--learner", "world-model")
 
 
 def memory():
     """The fits are cut short, since their length does not change the peak."""
     brief = [f"--learner.{part}_updates=1" for part in ("autoencoder", "pose", "predictor")]
     rows = []
-    for episodes in (50, 1000, 2000):
+    for episodes in (50, 500, 1000):
         out = SCRATCH / f"memory-{episodes}"
         command = "-m", "perilune", "train", "lander-frames", "--episodes", episodes, "--out", out
         megabytes = peak_megabytes(*command, *brief, "--no-pictures")

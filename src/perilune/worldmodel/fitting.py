@@ -66,7 +66,7 @@ def _fit_chunk(loss: Loss, state: Any, fixed: Weights, batches: Any, rates: Any,
         gradients, figures = jax.grad(lambda own: loss(own | fixed, batch), has_aux=True)(trained)
         # One wild batch must not steer the momentum for long.
         size = jnp.sqrt(sum(jnp.square(part).sum() for part in gradients.values())) + 1e-12
-        gradients = {name: part / size for name, part in gradients.items()}
+        gradients = jax.tree.map(lambda part: jnp.where(size < jnp.inf, part / size, 0), gradients)
 
         changes, adam = _ADAM.update(_pictures(gradients), adam)
         fitted = {

@@ -29,6 +29,7 @@ FINENESS = 2  # of the sprite's pixels, in one of a frame's
 SPRITE_PX = FINENESS * GLIMPSE_PX
 _FROM_MIDDLE_PX = (np.arange(SPRITE_PX) + 0.5) / FINENESS - GLIMPSE_PX / 2
 _WITHIN_REACH = np.hypot(*np.meshgrid(_FROM_MIDDLE_PX, _FROM_MIDDLE_PX))[..., None] < REACH_PX + 0.5
+SPRITE_CANDIDATES = 6000  # frames
 LEAST_SHARE = 0.2  # of its usual area: with less in the picture, the object counts as gone
 
 
@@ -46,7 +47,7 @@ class Sightings(NamedTuple):
     amounts: Array
 
     @classmethod
-    def of(cls, seen: Recording) -> "Sightings":
+    def of(cls, seen: Recording, most: int | None = None) -> "Sightings":
         def sight(indices: Array) -> Array:
             moved = moving(seen.frames(indices), seen.backdrops_of(indices))
             near = np.abs(np.arange(SIDE_PX)[:, None] - np.arange(SIDE_PX)) / REACH_PX
@@ -57,7 +58,7 @@ class Sightings(NamedTuple):
             sums = np.column_stack([moved.sum(axis=1) @ centres, moved.sum(axis=2) @ centres])
             return np.column_stack([sums / (amounts[:, None] + 1e-9), amounts])
 
-        rows = seen.mapped(sight).astype(np.float32)
+        rows = seen.mapped(sight, most).astype(np.float32)
         if not rows[:, 2].any():
             raise InputError("Nothing moves in the recorded frames, so there is nothing to learn.")
         return cls(rows[:, :2], rows[:, 2] / np.median(rows[rows[:, 2] > 0, 2]))
@@ -186,7 +187,7 @@ class ObjectAutoencoder(PlainAutoencoder):
 
 def _first_sprite(seen: Recording) -> Array:
     """Cut from one frame, which fixes what the angle zero means: colours, then opacity."""
-    sightings = Sightings.of(seen)
+    sightings = Sightings.of(seen, SPRITE_CANDIDATES)
     whole = (abs(sightings.places_px - HALF_PX) < HALF_PX - REACH_PX).all(axis=1)
     candidates = np.flatnonzero(whole & sightings.visible)
     candidates = candidates if len(candidates) else np.flatnonzero(sightings.visible)

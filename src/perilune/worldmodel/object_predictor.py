@@ -37,12 +37,14 @@ _PLACING = np.block(  # from (x, y, cosine, sine) to each probe's x, and then ea
 _POOLING = np.stack([REACH_PX * _ONES, PROBE_X_PX, PROBE_Y_PX]) / PROBES
 MOTION = 10  # of the senses come first: place, cosine and sine, and the velocity on two scales
 PLACE = 2  # these the net does not see, or it would learn by heart where things happened
-SENSES = MOTION + 2 + PROBES
-THRUST_GAIN, TOUCH_BIAS, ALONE_BIAS = 2.0, 4.0, 8.0
+SURFACE = slice(MOTION, MOTION + 2)  # the direction across whatever is near
+SENSES = MOTION + 8 + PROBES
+THRUST_GAIN = 2.0  # so that a few hundred updates can reach an engine's strength
+TOUCH_BIAS = 4.0  # log-odds against a touch,
+ALONE_BIAS = 8.0  # and more where the probes feel nothing
 ENDING_WIDTH = 32
 HEADS = HEAD_WIDTH + ENDING_WIDTH
-SHOVE_ODDITY = 1.0
-SPRING = 0.3
+SPRING = 0.3  # the speed that a touch may add in a step, as a share of a usual push
 OUTPUTS = 7  # of the head, for each row of a pose
 
 
@@ -77,6 +79,12 @@ def _poses(codes: Any, xp: Any) -> Any:
 def _shortest(changes: Any, xp: Any) -> Any:
     turn = 2 * np.pi * RADIUS_PX
     return xp.concatenate([changes[:2], changes[2:] - turn * xp.round(changes[2:] / turn)])
+
+
+def _turned(rows: Any, cos: Any, sin: Any, xp: Any) -> Any:
+    """The first two rows are x and y. Any others stay as they are."""
+    x, y = rows[:1], rows[1:2]
+    return xp.concatenate([cos * x - sin * y, sin * x + cos * y, rows[2:]])
 
 
 def _norm(columns: Any, xp: Any) -> Any:
@@ -121,14 +129,17 @@ class ObjectPredictor(Predictor):
         place = xp.clip(pose[:2] / HALF_PX - 1, -2, 2)
         cut = relu((abs(place) - 1) * HALF_PX / REACH_PX + 1, xp)  # by the picture's edges
         fast, slow = xp.clip(velocity / speed, -8, 8), xp.arcsinh(velocity / push) / 2
-        return xp.concatenate([2 * place, cos, sin, fast, slow, cut, felt])
+        across = _turned(_POOLING[1:] @ felt + 1e-3, cos, sin, xp)
+        across /= _norm(across, xp)
+        closing = _turned(velocity[:2], across[:1], -across[1:], xp)
+        closing = xp.concatenate(
+            [closing / speed[:2].mean(), xp.arcsinh(closing / push[:2].mean()) / 2]
+        )
+        return xp.concatenate([2 * place, cos, sin, fast, slow, across, closing, cut, felt])
 
     def forecast(self, belief: Belief, actions: Any) -> Forecast:
-        xp, (_, push), now = (
-            self.xp,
-            self.weights["predictor.fixed.units"],
-            Estimate(*belief.estimate),
-        )
+        xp, now = self.xp, Estimate(*belief.estimate)
+        _, push = self.weights["predictor.fixed.units"]
         recalled = self.layers("predictor.core.recall", belief.memory)
         sensed = self.layers(
             "predictor.core.sense", xp.concatenate([belief.senses[PLACE:], actions])
@@ -141,18 +152,7 @@ class ObjectPredictor(Predictor):
         def variance(output: Any, usual: float) -> Any:
             return xp.square(push * usual * xp.exp(7 * xp.tanh(output / 3)))
 
-        # An action's push is linear in the object's own frame. All else counts as a touch.
-        turned = xp.concatenate([actions, actions * belief.senses[2], actions * belief.senses[3]])
-        free = now.velocity + THRUST_GAIN * push * self.layers("predictor.thrust", turned)
-        # A touch turns the velocity or takes from it, but adds next to no speed.
-        most = _norm(free, xp) + SPRING * push.mean()
-        touched = free * self.sigmoid(-2 * grip) + most * shove
-        touched *= most / xp.maximum(_norm(touched, xp), most)
-        felt = belief.senses[-PROBES:]
-        alone = xp.clip(2 - 3 * (felt.max(axis=0) - felt.min(axis=0)), 0, 1)
-        touch = self.sigmoid(4 * out[-2] - TOUCH_BIAS - ALONE_BIAS * alone)
-        velocity = free + touch * (touched - free)
-        velocity = xp.clip(velocity, -FASTEST_PX, FASTEST_PX)
+        velocity, oddity = self._next_velocity(belief, actions, shove, grip, out[-2])
         share = 0.8 + 0.5 * xp.tanh(early)  # of the change in velocity that tells within the step
         kick, carried = variance(jolt, 0.3), now.covariance + now.velocity_variance
         estimate = Estimate(
@@ -170,9 +170,29 @@ class ObjectPredictor(Predictor):
             belief.memory,
             recalled[: 2 * UNITS],
         )
-        oddity = xp.sqrt(touch + 1e-8) + SHOVE_ODDITY * xp.square(shove).sum(axis=0)
         spread = xp.sqrt(estimate.pose_variance + prior.sight_variance)
         return self._forecast(spread, out[-1], endings, oddity, prior)
+
+    def _next_velocity(
+        self, belief: Belief, actions: Any, shove: Any, grip: Any, touch: Any
+    ) -> Any:
+        """And its oddity. The last three arguments are outputs of the net."""
+        xp, senses, (_, push) = self.xp, belief.senses, self.weights["predictor.fixed.units"]
+        # An action's push is linear in the object's own frame. All else counts as a touch.
+        turned = xp.concatenate([actions, actions * senses[2], actions * senses[3]])
+        thrust = THRUST_GAIN * push * self.layers("predictor.thrust", turned)
+        free = Estimate(*belief.estimate).velocity + thrust
+
+        # A touch turns the velocity or takes from it, but adds next to no speed.
+        most, (cos, sin) = _norm(free, xp) + SPRING * push.mean(), senses[SURFACE, None]
+        touched = _turned(free, cos, -sin, xp) * self.sigmoid(-2 * grip) + most * shove
+        touched = _turned(touched, cos, sin, xp)
+        touched *= most / xp.maximum(_norm(touched, xp), most)
+
+        alone = xp.clip(2 - 3 * xp.ptp(senses[-PROBES:], axis=0), 0, 1)
+        root_share = xp.exp(-xp.logaddexp(0, TOUCH_BIAS + ALONE_BIAS * alone - 4 * touch) / 2)
+        velocity = xp.clip(free + root_share**2 * (touched - free), -FASTEST_PX, FASTEST_PX)
+        return velocity, root_share + xp.square(shove).sum(axis=0)
 
     def miss(self, forecast: Forecast, codes: Any) -> tuple[Any, Any]:
         expected = forecast.prior.estimate.pose

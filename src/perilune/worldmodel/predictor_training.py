@@ -16,7 +16,7 @@ from perilune.worldmodel.predictor import Forecast, Predictor, Scenery
 from perilune.worldmodel.recording import Recording
 
 SETTLING_STEPS = 2  # until a belief knows the velocity
-STRAY_WEIGHT = 0.3
+STRAY_WEIGHT = 0.3  # on the plain size of blind misses, which heavy tails would forgive
 ODDITY_WEIGHT = 0.5
 ENDING_WEIGHT = 20.0  # endings are rare, and decide the most
 

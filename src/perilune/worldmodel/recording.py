@@ -87,9 +87,9 @@ class Recording(NamedTuple):
         frames.reshape(len(indices), -1)[rows, self.places[changes]] = self.values[changes]
         return frames
 
-    def mapped(self, function: Callable[[Array], Array], start: int = 0) -> Array:
-        """The rows that `function` gives for the indices of all frames, taken a few at a time."""
-        return in_batches(function, np.arange(start, self.size))
+    def mapped(self, function: Callable[[Array], Array], most: int | None = None) -> Array:
+        """The rows that `function` gives for the indices of the frames, taken a few at a time."""
+        return in_batches(function, np.arange(self.size)[:most])
 
 
 def in_batches(function: Callable[[Array], Array], rows: Array, size: int = 64) -> Array:
