@@ -45,7 +45,8 @@ FIRST_FIT_SHARE, POLISH_SHARE = 0.2, 0.15  # of the progress shown, when a polic
 # How far along its schedules PPO is when the budget is spent, and when the polish begins.
 SPENT_AT, POLISH_FROM = 0.65, 0.3
 POLISH_FACTOR = 2  # a round of it imagines this many times the usual steps
-USUAL_EPISODES, UPDATES_POWER = 50, 0.4  # the first fit grows as this power of its episodes,
+USUAL_EPISODES = 50
+AUTOENCODER_POWER, PREDICTOR_POWER = 0.4, 0.6  # a first fit grows as this power of its episodes,
 FRAMES_FOR_FULL_FIT = 1000  # and shrinks in proportion below this many frames
 RATE_FALL = 0.65  # of the predictor's peak learning rate, by the time the budget is spent
 START_WINDOWS = 256
@@ -167,12 +168,12 @@ class WorldModelLearner:
         state, practised = self._practise(state, rng, index, *marks)
         return state, {"return_mean": earned} | fitted | practised
 
-    def _first_rates(self, state: State, updates: int, peak: float) -> Array:
+    def _first_rates(self, state: State, updates: int, power: float) -> Array:
         """This round's stretch of a cosine."""
-        growth = (state.seen.episodes / USUAL_EPISODES) ** UPDATES_POWER
+        growth = (state.seen.episodes / USUAL_EPISODES) ** power
         updates = math.ceil(updates * min(growth, state.seen.size / FRAMES_FOR_FULL_FIT) / PARTS)
         part = int(state.fits) % PARTS
-        return peak * _cosine(part / PARTS, (part + 1) / PARTS, updates)
+        return _cosine(part / PARTS, (part + 1) / PARTS, updates)
 
     def _fit_autoencoder(self, state: State, rng: np.random.Generator) -> Round:
         settings, seen = self.settings, state.seen
@@ -195,7 +196,7 @@ class WorldModelLearner:
                 (lessons.object_loss, "object", glimpsed, settings.pose_updates),
             ]
         for loss, part, batches, updates in jobs:
-            rates = self._first_rates(state, updates, settings.learning_rate)
+            rates = settings.learning_rate * self._first_rates(state, updates, AUTOENCODER_POWER)
             weights, reported = fit(loss, weights, part, batches, rates)
             figures |= reported
         return state._replace(weights=weights), figures
@@ -225,9 +226,8 @@ class WorldModelLearner:
         if state.fits == PARTS:
             new = self.form.predictor.new(rng, state.seen, self._encode(state).codes)
             state = state._replace(weights=state.weights | new)
-        return self._descend(
-            state, rng, self._first_rates(state, self.settings.predictor_updates, 1)
-        )
+        rates = self._first_rates(state, self.settings.predictor_updates, PREDICTOR_POWER)
+        return self._descend(state, rng, rates)
 
     def _descend(self, state: State, rng: np.random.Generator, rates: Array) -> Round:
         settings, loss = self.settings, predictor_loss(self.form.predictor)
