@@ -18,3 +18,7 @@ def test_sea_level_matches_the_standards_table():
     assert (us_1976(0.0).density_kg_m3, us_1976(0.0).sound_m_s) == pytest.approx(
         (1.225, 340.294), rel=5e-6
     )
+
+
+def test_the_standard_goes_on_below_sea_level():
+    assert us_1976(-1000.0).density_kg_m3 == pytest.approx(1.3470, rel=1e-4)

@@ -39,7 +39,8 @@ def us_1976(altitude_m: Any) -> Air:
     height_m = GEOPOTENTIAL_RADIUS_M * altitude_m / (GEOPOTENTIAL_RADIUS_M + altitude_m)
     kelvin, log_pa, base_m = SEA_LEVEL_K, np.log(SEA_LEVEL_PA), 0.0
     for thickness_m, lapse_k_m in US_1976_LAYERS:
-        inside_m = np.fmin(np.fmax(height_m - base_m, 0.0), thickness_m)
+        least_m = 0.0 if base_m else -thickness_m  # the first layer goes on below sea level
+        inside_m = np.fmin(np.fmax(height_m - base_m, least_m), thickness_m)
         above_k = kelvin + lapse_k_m * inside_m
         per_kelvin_m = np.log(above_k / kelvin) / lapse_k_m if lapse_k_m else inside_m / kelvin
         log_pa = log_pa - STANDARD_GRAVITY_M_S2 / GAS_J_KG_K * per_kelvin_m

@@ -109,6 +109,12 @@ def test_nothing_earns_as_much_as_landing(instead):
     assert (returns[False] < returns[True] - 10).all()
 
 
+def test_a_pad_may_lie_as_far_below_the_datum_as_gale_crater():
+    changes = APPROACH | {"launch.elevation_m": -4500, "planet.atmosphere": "exponential"}
+    verdict = perilune.evaluate("mars-descent", pilot="zem-zev", episodes=10, settings=changes)
+    assert verdict.success_rate == 1
+
+
 def test_a_users_lander_trains_with_no_tuning():
     run = perilune.train("mars-descent", steps=2_500_000, settings=APPROACH, pictures=False)
     assert run.verdict.success_rate > 0.95
@@ -122,6 +128,10 @@ def test_a_users_lander_trains_with_no_tuning():
         ({"start.vertical_speed_m_s": -150}, r"starts 1,500 m up, and needs more than 2,0\d\d m"),
         ({"vehicle.stages": [STAGE]}, "one stage, with a min_throttle below 1"),
         ({"dispersions.wind_m_s": 20}, "wind_m_s needs a planet with an atmosphere"),
+        (
+            {"planet": {"radius_m": 5e3, "mu_m3_s2": 1e6}, "launch.elevation_m": -5e3},
+            "over halfway down to the planet's centre",
+        ),
         ({"start.crossrange_m": 5}, "needs flight.planar = false"),
         ({"goal.altitude_m": 5}, 'goal.altitude_m is for goal.kind = "orbit" or "apogee"'),
         ({"goal.kind": "orbit", "goal.altitude_m": 5e4}, 'start is for goal.kind = "landing"'),

@@ -165,7 +165,7 @@ class Launch(Settings):
 
     latitude_deg: float = Field(0.0, ge=-90, le=90)
     azimuth_deg: float = Field(90.0, ge=-360, le=360)  # of downrange, clockwise from north
-    elevation_m: float = Field(0.0, ge=-500, le=30_000)  # every altitude is above this
+    elevation_m: float = Field(0.0, ge=-10_000, le=30_000)  # every altitude is above this
     rail_m: float = Field(3.0, ge=0.1, le=100)
     rail_tilt_deg: float = Field(0.0, ge=-45, le=45)  # from the vertical, toward downrange
 
@@ -259,6 +259,8 @@ class MissionSettings(Settings):
                 if _is_changed(self, key):
                     goals = " or ".join(f'"{one}"' for one in kinds)
                     raise ValueError(f'{key} is for goal.kind = {goals}, not "{kind}".')
+        if self.launch.elevation_m < -self.planet.radius_m / 2:
+            raise ValueError("launch.elevation_m lies over halfway down to the planet's centre.")
         if spreads.actuator_rate_percent and not craft.limits_rates:
             raise ValueError(
                 "dispersions.actuator_rate_percent needs a rate to vary: give the vehicle "
