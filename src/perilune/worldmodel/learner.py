@@ -30,7 +30,7 @@ from perilune.worldmodel.layers import Weights
 from perilune.worldmodel.model import FORMS, WorldModel
 from perilune.worldmodel.object_autoencoder import Sightings
 from perilune.worldmodel.policy import FramePolicy
-from perilune.worldmodel.predictor import ending_rewards
+from perilune.worldmodel.predictor import last_rewards
 from perilune.worldmodel.predictor_training import Encoded, Windows, predictor_loss, windows
 from perilune.worldmodel.recording import (
     Choose,
@@ -49,6 +49,7 @@ USUAL_EPISODES = 50
 AUTOENCODER_POWER, PREDICTOR_POWER = 0.4, 0.6  # a first fit grows as this power of its episodes,
 FRAMES_FOR_FULL_FIT = 1000  # and shrinks in proportion below this many frames
 RATE_FALL = 0.65  # of the predictor's peak learning rate, by the time the budget is spent
+PAYING_ENDINGS, LEAST_CAUTION = 15, 0.1
 START_WINDOWS = 256
 IMAGINED_SLOTS, IMAGINED_HORIZON = 512, 32
 
@@ -248,6 +249,15 @@ class WorldModelLearner:
         )
         return state._replace(polishes=state.polishes + 1), figures
 
+    def _endings(self, state: State) -> Array:
+        """Until it has met endings that pay, or late in the budget, it makes light of those that
+        cost. Otherwise it keeps clear of the ground, and never finds a gentle way to touch it.
+        """
+        costly, paying = last_rewards(state.seen)
+        caution = max(len(paying) / PAYING_ENDINGS, 2 * self._spent(state) - 0.6, LEAST_CAUTION)
+        means = [kind.sum() / max(len(kind), 1) for kind in (costly, paying)]
+        return np.array([min(caution, 1) * means[0], means[1]], np.float32)
+
     def _practise(
         self,
         state: State,
@@ -259,7 +269,7 @@ class WorldModelLearner:
     ) -> Round:
         """PPO's own schedules run from `start` to `stop`."""
         real = next(self._windows(state, rng, START_WINDOWS, 0))
-        self.imagination.furnish(state.weights, ending_rewards(state.seen), real, rng)
+        self.imagination.furnish(state.weights, self._endings(state), real, rng)
         self.imagination.reset(int(rng.integers(1 << 62)))
         rounds = math.ceil(self.settings.imagined_steps / (IMAGINED_SLOTS * IMAGINED_HORIZON))
         practice, shares = state.practice, np.linspace(start, stop, factor * rounds, endpoint=False)

@@ -111,11 +111,10 @@ class Predictor(Part, ABC):
         return Forecast(spread, freedom, RARE + 5 * endings, oddity, prior)
 
 
-def ending_rewards(seen: Recording) -> Array:
-    """The mean last reward of the endings that cost, and of those that pay."""
+def last_rewards(seen: Recording) -> tuple[Array, Array]:
+    """Of the endings that cost, and of those that pay."""
     rewards = seen.rewards[seen.starts[1:] - 2][seen.terminated]
-    kinds = rewards[rewards <= 0], rewards[rewards > 0]
-    return np.array([kind.sum() / max(len(kind), 1) for kind in kinds], np.float32)
+    return rewards[rewards <= 0], rewards[rewards > 0]
 
 
 def within_episodes(seen: Recording, order: int) -> Array:
