@@ -82,7 +82,9 @@ def test_a_time_limit_bootstraps_from_the_final_observation(learner):
 @every_learner
 @pytest.mark.parametrize(("discount", "action", "worth"), [(0.9, 1, 1.62), (0.5, 0, 1.0)])
 def test_the_discount_decides_whether_to_wait(learner, discount, action, worth):
-    policy, value = trained("Patience", learner, discount=discount)
+    # At three times its own learning rate, the actor can settle before the critic has seen ahead.
+    own = {"learning_rate": 1e-3, "return_steps": 3} if learner == "actor-critic" else {}
+    policy, value = trained("Patience", learner, discount=discount, **own)
     assert policy([0]) == action
     assert value(0) == pytest.approx(worth, abs=0.12)
 
