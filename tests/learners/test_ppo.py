@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from perilune.learners import ppo
 from perilune.learners.exploration import draw_noise
 from perilune.learners.ppo import advantages
 
@@ -26,3 +27,9 @@ def test_noisy_scores_pick_actions_as_often_as_their_softmax_says():
     noise = draw_noise(np.random.default_rng(0), True, 0.0, (3, 200_000))
     picked = np.bincount((np.log(chances) + noise).argmax(axis=0)) / 200_000
     np.testing.assert_allclose(picked, chances[:, 0], atol=0.004)
+
+
+def test_a_large_round_is_evaluated_in_parts_to_the_same_result():
+    columns = np.random.default_rng(0).random((3, 45_678), np.float32)
+    outputs = ppo._in_parts(lambda part: part[:2] + part[2], columns)
+    np.testing.assert_array_equal(outputs, columns[:2] + columns[2])

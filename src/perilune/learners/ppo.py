@@ -28,6 +28,7 @@ from perilune.learners.scaling import Moments, Scaler
 from perilune.learners.set_network import Architecture
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
+PART_COLUMNS = 20_000  # of a large round, evaluated at a time
 DEVICE_SLOTS = 1024  # with fewer, NumPy acts sooner than a GPU can answer
 
 
@@ -195,20 +196,31 @@ def _prepare(
     """Shuffled minibatches, and the share of the returns' variance that the critic missed."""
     inputs, samples, rewards, ended = rollout
     inputs = scaler(inputs.reshape(len(inputs), -1), jnp)
-    values = _unscaled(form.without_choices(critic, inputs, jnp), value_scaler)
-    values = values.reshape(-1, rewards.shape[1])
+    values = _in_parts(lambda part: form.without_choices(critic, part, jnp), inputs)
+    values = _unscaled(values, value_scaler).reshape(-1, rewards.shape[1])
     advantage = advantages(rewards, values, ended, dials.discount, dials.gae_lambda).reshape(1, -1)
     returns = advantage + values[:-1].reshape(1, -1)
 
     inputs = inputs[:, : rewards.size]
     taken = as_taken(samples.reshape(len(samples), -1), discrete)
-    logs, _ = log_probability(_act(form, actor, inputs), taken, discrete, dials.noise)
+    outputs = _in_parts(functools.partial(_act, form, actor), inputs)
+    logs, _ = log_probability(outputs, taken, discrete, dials.noise)
     centred = advantage - advantage.mean()
     spread = jnp.square(centred).mean()
     whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(spread) + 1e-8), returns)
     unchecked: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
     shuffled = Batch(*(part.at[:, order].get(**unchecked).swapaxes(0, 1) for part in whole))
     return shuffled, spread / (returns.var() + 1e-12)
+
+
+def _in_parts(network: Callable[[Any], Any], columns: Any) -> Any:
+    """XLA's CPU kernels slow down a hundredfold once a layer's output passes 32 MB."""
+    rows, count = columns.shape
+    if count <= 2 * PART_COLUMNS:
+        return network(columns)
+    parts = jnp.pad(columns, ((0, 0), (0, -count % PART_COLUMNS))).reshape(rows, -1, PART_COLUMNS)
+    outputs = jax.lax.map(network, parts.swapaxes(0, 1)).swapaxes(0, 1)
+    return outputs.reshape(len(outputs), -1)[:, :count]
 
 
 def _act(form: Architecture, actor: Network, inputs: Any) -> Any:
