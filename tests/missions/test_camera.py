@@ -1,5 +1,8 @@
 import copy
 import pickle
+import signal
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -69,6 +72,22 @@ def test_an_outside_environment_is_seen_through_its_own_pictures():
         state, frame = env.step(2)[0], simulator.step(np.array([2])).observation[0]
         np.testing.assert_array_equal(frame, framed(env.render()).ravel())
     np.testing.assert_array_equal(simulator.snapshot(np.array([0]))[0], state)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_a_process_that_draws_with_pygame_can_still_be_terminated(monkeypatch):
+    pytest.importorskip("pygame", reason="pygame is not installed")
+    monkeypatch.delenv("SDL_NO_SIGNAL_HANDLERS", raising=False)
+    program = """
+import signal
+from perilune.experiment.config import configure
+config = configure("gym:CartPole-v1", {"learner.name": "world-model"})
+config.scenario.simulator(1, resets=False).reset(0)
+signal.raise_signal(signal.SIGTERM)
+"""
+    assert (
+        subprocess.run([sys.executable, "-c", program], check=False).returncode == -signal.SIGTERM
+    )
 
 
 def test_a_scripted_pilot_still_reads_its_instruments():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +73,8 @@ class GymScenario:
     def _make_drawn(self) -> gymnasium.Env[Any, Any]:
         if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
             raise PeriluneError(f"{self.kind} cannot be drawn: it has no 'rgb_array' render mode.")
+        # Otherwise pygame's SDL turns SIGTERM into an event that nobody reads.
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
         return self._make(render_mode="rgb_array")
 
     @functools.cached_property
