@@ -6,6 +6,8 @@ import json
 import shlex
 from typing import TYPE_CHECKING
 
+from perilune.outputs.wording import counted
+
 if TYPE_CHECKING:
     from perilune.experiment.run import Run
     from perilune.worldmodel.scoring import Scores
@@ -37,7 +39,8 @@ def prediction(scores: Scores) -> str:
 
     errors = scores.centre_error_px
     lines = [
-        f"On {scores.episodes:,} fresh episodes of random actions, {scores.windows:,} windows",
+        f"On {counted(scores.episodes, 'fresh episode')} of random actions, "
+        + counted(scores.windows, "window"),
         f"Reconstruction error {scores.reconstruction_mse:.2g} (mean square, colours from 0 to 1)",
         "",
         line("Steps ahead", dict(scores.horizon_steps), "d"),
