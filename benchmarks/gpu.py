@@ -6,6 +6,8 @@ from harness import FRESH_SEED, each, table
 import perilune
 from perilune.experiment.run import Run
 
+BRIEF = [f"--learner.{part}_updates=2" for part in ("autoencoder", "pose", "predictor")]
+
 
 def _steps_per_s(run):
     """Once it has compiled, and without the validation that ends it."""
@@ -41,5 +43,24 @@ def ppo():
     table(["Mission", "Device", "Steps", "M steps/s", "Command, s", "Box2D score"], rows)
 
 
+def world_model():
+    rows = []
+    for device in ("cpu", "gpu"):
+        options = ("--device", device, "--no-pictures")
+        harness.train("lander-frames", 0, *options, *BRIEF)  # warms the caches
+        run, took = harness.train("lander-frames", 0, *options)
+        errors = perilune.predict(run, seed=FRESH_SEED, episodes=100).centre_error_px.values()
+        fit_s = Run(run).metrics[-1]["seconds"]
+        rows.append(
+            (
+                device,
+                f"{fit_s:.1f}",
+                f"{took.seconds:.1f}",
+                each((e["model"] for e in errors), ".3g"),
+            )
+        )
+    table(["`lander-frames` on", "Training, s", "Command, s", "Centre error, px"], rows)
+
+
 if __name__ == "__main__":
-    harness.main(__doc__, ppo)
+    harness.main(__doc__, ppo, world_model)

@@ -61,3 +61,23 @@ def test_errors_are_measured_in_the_decoded_frames_and_a_lost_object_counts(
     assert errors["repeat"] == pytest.approx(12.5, abs=0.05) and errors["constant_velocity"] < 1
     assert (scores.lost_share["50"], scores.windows) == (lost, 7)
     assert scores.region_coverage["50"] == 0 or not wrong_px
+
+
+class Guesser(Oracle):
+    """Each prediction is off by a normal error, and its futures spread by `share` of that."""
+
+    def __init__(self, share):
+        self.wrong_px, self.share, self.rng = 0, share, np.random.default_rng(0)
+
+    def roll(self, frames, actions, rng=None):
+        exact, windows = super().roll(frames, actions), frames.shape[1]
+        errors = self.rng.normal(size=windows).repeat(exact.shape[1] // windows)
+        return exact + (errors + self.share * self.rng.normal(size=exact.shape[1]))[:, None]
+
+
+@pytest.mark.parametrize(("share", "low", "high"), [(1, 0.83, 0.96), (0.3, 0.2, 0.55)])
+def test_the_region_holds_the_truth_nine_times_in_ten_only_if_its_spread_is_right(share, low, high):
+    frames = square(10 + 0.25 * np.arange(160))
+    episode = Recording.of_episode(frames, np.ones((159, 1)), np.zeros(159), False)
+    scores = Trial(Guesser(share), episode.followed_by([episode] * 14), None, 0).scores()
+    assert low < scores.region_coverage["10"] < high

@@ -22,6 +22,7 @@ def model_rows(run: Run) -> list[tuple[str, str]]:
     scores = json.loads((run.path / PREDICTION).read_bytes())
     errors = [
         f"{row['model']:.3g} px at step {scores['horizon_steps'][horizon]}"
+        + (f" (lost in {lost:.1%})" if (lost := scores["lost_share"][horizon]) else "")
         for horizon, row in scores["centre_error_px"].items()
         if row["model"] is not None
     ]

@@ -21,7 +21,8 @@ from perilune.core.records import Array
 
 SLOTS_PER_CHUNK = 64
 MIN_SLOTS_PER_THREAD = 512
-WATCH_LOOPS = 400_000  # about 0.2 ms
+MAX_THREADS = 8  # unless told: more spend longer waking and watching than they save
+WATCH_LOOPS = 400_000  # about 0.2 ms, and as much again for each 32 chunks
 _UNFINISHED, _FIRST_CHUNK = 0, 8  # places on the board, a cache line apart
 
 
@@ -84,7 +85,7 @@ def shared_kernel(work: Callable[..., None]) -> Callable[..., None]:
             for place in range(len(board) - 1, _FIRST_CHUNK - 1, -1):
                 _swap(board, place, 1)
         idle = 0
-        while _load(board, _UNFINISHED) if leading else idle < WATCH_LOOPS:
+        while _load(board, _UNFINISHED) if leading else idle < WATCH_LOOPS * (1 + len(board) // 32):
             if _load(board, _UNFINISHED):
                 idle = 0 if sweep(board, first, arrays) else idle + len(board)
             idle += 1
@@ -98,7 +99,8 @@ class Crew:
     def __init__(self, share: Callable[..., None], threads: int | None, *arrays: Array) -> None:
         slots = len(arrays[0])
         chunks = -(-slots // SLOTS_PER_CHUNK)
-        threads = min(threads or min(usable_cores(), slots // MIN_SLOTS_PER_THREAD), chunks)
+        paying = min(usable_cores(), MAX_THREADS, slots // MIN_SLOTS_PER_THREAD)
+        threads = min(threads or paying, chunks)
         self._share, self._arrays = share, arrays
         self._board = np.zeros(_FIRST_CHUNK + chunks, np.int64)
         self._firsts = [chunks * helper // threads for helper in range(1, threads)]

@@ -45,6 +45,10 @@ class WorldModelSettings(LearnerSettings):
     def trains_policy(self) -> bool:
         return self.imagined_steps > 0
 
+    @property
+    def gains_from_gpu(self) -> bool:
+        return not self.trains_policy  # the fits do; practice takes many small calls
+
 
 BUDGET = {"steps": 100_000}
 ENTRY = Entry(

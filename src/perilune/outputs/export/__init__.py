@@ -12,6 +12,7 @@ from gymnasium import spaces
 from perilune.core import files
 from perilune.core.errors import InputError
 from perilune.experiment.flights import record
+from perilune.experiment.learners import trains_policy
 from perilune.experiment.run import Run
 from perilune.learners.policy import Policy
 from perilune.missions.scenario import OwnScenario
@@ -71,6 +72,8 @@ def _starts_with(path: Path, signature: bytes) -> bool:
 def _exportable(run: Run) -> tuple[Policy, Mission | None]:
     """An outside environment is not made, so its runs export where it is not installed."""
     policy, scenario = run.policy, run.config.scenario
+    if not trains_policy(run.config.learner):
+        raise InputError(f"{run.path}: a world-model run with no policy cannot be exported.")
     if hasattr(policy, "reset"):
         raise InputError(
             f"{run.path}: a {run.config.learner.name} policy cannot be exported, because it has "
