@@ -145,6 +145,7 @@ def test_a_long_log_may_lack_some_readings():
         ("a.csv", "Units: s, tonnes\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
         ("a.csv", "Mass units: kg\ntime,thrust\n" + PLAIN, "line 1: .* thrust's unit in doubt"),
         ("a.csv", "time,thrust\n" + rows("{t},{f}\n", per_s=1000), "seconds or milliseconds"),
+        ("a.csv", "time,thrust\n0.0,0\n100.4,400\n1500.2,0\n", "seconds or milliseconds"),
         ("a.csv", rows("{t},{f}\n", per_n=-1) + "1.6,0.2\n", "line 3: .* sign reversed"),
         ("a.csv", PLAIN.replace("1.5", "l.5"), "line 5: 'l.5' is not a number"),
         ("a.csv", "time,pressure_bar\n" + PLAIN, "line 1: .* names time and thrust"),

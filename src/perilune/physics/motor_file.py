@@ -22,7 +22,7 @@ POUND_FORCE_N = 0.45359237 * KILOGRAM_FORCE_N
 GRAM_KG = 1e-3
 CLASS_A_N_S = 2.5
 MIN_EXHAUST_M_S = 5.0  # a water rocket has 20; grams taken for kilograms give about 2
-MAX_UNITLESS_BURN_S = 200.0  # a longer one in whole numbers is more likely a logger's milliseconds
+MAX_UNITLESS_BURN_S = 200.0  # a longer one is more likely a logger's milliseconds
 REVERSED = 10.0  # readings so many times the peak below zero are the burn, and the peak is noise
 
 TIME = Quantity(
@@ -132,7 +132,7 @@ def _read_motor(file: FilePath, _path: object, name: str | None) -> Motor:
         lines, times_s, thrusts_n = lines[::-1], times_s[::-1], thrusts_n[::-1]
     curve = _curve(file, lines, times_s, thrusts_n)
     motor = Motor(name or file.path.stem, *curve, None, None)
-    if not table.units[0] and motor.burn_time_s > MAX_UNITLESS_BURN_S and not (times_s % 1).any():
+    if not table.units[0] and motor.burn_time_s > MAX_UNITLESS_BURN_S:
         raise InputError(
             f"{file}: the burn lasts {motor.burn_time_s:g}, which may be seconds or milliseconds. "
             "Put the unit in the time's heading, as in 'time (ms)'."
