@@ -130,15 +130,14 @@ class SetPolicy(Policy):
     ) -> None:
         super().__init__(observation_space, action_space)
         self.scaler, self.network, self.members = scaler, to_numpy(network, np.float64), members
+        self._by_count = {members.count_in(len(scaler.mean)): self}
         self._decode = ActionDecoder(action_space)
 
     def __call__(self, observation: ArrayLike) -> Any:
-        size = _numbers(observation).shape[-1:] or (0,)
-        count, rest = divmod(size[0] - self.members.start, self.members.width)
-        fitted = (
-            self if size == self.observation_space.shape or count < 1 or rest else self._for(count)
-        )
-        return Policy.__call__(fitted, observation)
+        given = _numbers(observation)
+        size = given.shape[-1] if given.ndim else 0
+        count, rest = divmod(size - self.members.start, self.members.width)
+        return Policy.__call__(self if count < 1 or rest else self._for(count), given)
 
     def for_spaces(self, observation_space: Space, action_space: Space) -> Policy | None:
         if not isinstance(observation_space, SetBox) or observation_space.members != self.members:
@@ -147,6 +146,11 @@ class SetPolicy(Policy):
         return Policy.for_spaces(fitted, observation_space, action_space)
 
     def _for(self, count: int) -> "SetPolicy":
+        if count not in self._by_count:
+            self._by_count[count] = self._resized(count)
+        return self._by_count[count]
+
+    def _resized(self, count: int) -> "SetPolicy":
         _, start, width, choices = self.members
         rows = np.r_[:start, np.tile(np.arange(start, start + width), count)]
         mean, gain, limit = self.scaler
@@ -154,10 +158,8 @@ class SetPolicy(Policy):
         actions = self.action_space
         if choices:
             actions = spaces.Discrete(len(self.network[-1].bias) + choices * (count - 1))
-        seen, scaler = (
-            spaces.Box(seen.low[rows], seen.high[rows]),
-            Scaler(mean[rows], gain[rows], limit),
-        )
+        seen = spaces.Box(seen.low[rows], seen.high[rows])
+        scaler = Scaler(mean[rows], gain[rows], limit)
         return SetPolicy(seen, actions, scaler, self.network, self.members)
 
     def outputs(self, inputs: Any, xp: Any = np) -> Any:
