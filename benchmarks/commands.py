@@ -1,6 +1,5 @@
 """Every command on every kind of mission: cold and warm, at one size and at ten times that."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -17,20 +16,11 @@ MISSIONS = {
     "herding": ("herding --arena.robots 7", 60_000, 100),
     "gym:": ("gym:Acrobot-v1", 10_000, 20),
 }
-MEASURE = """
-import json, resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-seconds = time.perf_counter() - started
-print(json.dumps([seconds, used.ru_maxrss / 1024]))
-"""
 
 
 def cost(*arguments, **environment):
-    """Seconds and peak megabytes, measured from a small process, start-up included."""
-    output = timed("-c", MEASURE, "-m", "perilune", *arguments, **environment).output
-    return "{:.1f} s, {:.0f} MB".format(*json.loads(output))
+    measured = harness.seconds_and_megabytes("-m", "perilune", *arguments, **environment)
+    return "{:.1f} s, {:.0f} MB".format(*measured)
 
 
 def missions():

@@ -37,13 +37,22 @@ def timed(*arguments, **environment):
     return Timed(time.perf_counter() - started, done.stdout)
 
 
-def peak_megabytes(*arguments):
+MEASURE = """
+import json, resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+seconds = time.perf_counter() - started
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
+"""
+
+
+def seconds_and_megabytes(*arguments, **environment):
     """Measured from a small process, since a child's peak starts at its parent's size."""
-    program = (
-        "import resource, subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]]);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    return float(timed("-c", program, *arguments).output.split()[-1])
+    return json.loads(timed("-c", MEASURE, *arguments, **environment).output)
+
+
+def peak_megabytes(*arguments):
+    return seconds_and_megabytes(*arguments)[1]
 
 
 def train(mission, seed, *options, **environment):
