@@ -99,8 +99,8 @@ class NetworkPolicy(Policy):
         self.activation = activation
         self._decode = ActionDecoder(action_space)
 
-    def outputs(self, inputs: Any, xp: Any = np) -> Any:
-        return forward(self.network, self.scaler(inputs, xp), xp, ACTIVATIONS[self.activation])
+    def outputs(self, inputs: Array) -> Array:
+        return forward(self.network, self.scaler(inputs), np, ACTIVATIONS[self.activation])
 
     def act(self, observations: Array) -> Array:
         return self._decode(self.outputs(features(self.observation_space, observations)))
@@ -162,8 +162,8 @@ class SetPolicy(Policy):
         scaler = Scaler(mean[rows], gain[rows], limit)
         return SetPolicy(seen, actions, scaler, self.network, self.members)
 
-    def outputs(self, inputs: Any, xp: Any = np) -> Any:
-        return set_forward(self.members, self.network, self.scaler(inputs, xp), xp)
+    def outputs(self, inputs: Array) -> Array:
+        return set_forward(self.members, self.network, self.scaler(inputs))
 
     def act(self, observations: Array) -> Array:
         parts = np.array_split(observations, -(-len(observations) // SET_BATCH) or 1)
