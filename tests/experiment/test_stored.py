@@ -11,6 +11,7 @@ from perilune.experiment.run import Run
 STORED = sorted((Path(__file__).parents[1] / "stored").glob("*/*"))
 # What the release itself scored, once it had resumed the run.
 RESUMED_RETURNS = {"lander": -153.897, "rocket": -5384.587, "q-table": -9.64}
+RESUMED_RETURNS |= {"herding": -0.16679, "landing": -3853.492, "apogee": -14.187}
 
 
 @pytest.fixture(params=STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
