@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from hypothesis import settings
 import perilune
 
 perilune.tune_jax()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import rocketpy
 
-from perilune.core.settings import FilePath
+from perilune.core.input_files import FilePath
 from perilune.physics.drag_file import read_drag
 
 

@@ -61,7 +61,7 @@ def test_what_a_page_says_to_run_runs(page, cli, lander_run, tmp_path, monkeypat
         shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "hopper", raising=False)
-    for scenario in ("scenario.OwnScenario", "gym_scenario.GymScenario"):
+    for scenario in ("compiled_scenario.CompiledScenario", "gym_scenario.GymScenario"):
         monkeypatch.setattr(f"perilune.missions.{scenario}.verdict_episodes", 10)
     for name in ("train", "sweep", "tune"):
         monkeypatch.setattr(perilune, name, functools.partial(quick, getattr(perilune, name)))

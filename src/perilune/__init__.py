@@ -3,23 +3,18 @@
 Importing it registers the Gymnasium environments. Numba and JAX load only when they are needed.
 """
 
-from perilune.api import (
-    evaluate,
-    export,
-    load_model,
-    load_policy,
-    motor,
-    optimum,
-    predict,
-    replay,
-    report,
-    resume,
-    sweep,
-    train,
-    tune,
-    tune_jax,
-)
+from perilune.api.evaluation import evaluate
+from perilune.api.exports import export
+from perilune.api.motors import motor
+from perilune.api.optima import optimum
+from perilune.api.prediction import load_model, predict
+from perilune.api.replays import replay
+from perilune.api.reports import report
+from perilune.api.sweeps import sweep
+from perilune.api.training import load_policy, resume, train
+from perilune.api.tuning import tune
 from perilune.core.errors import PeriluneError
+from perilune.experiment.runtime import tune_jax
 from perilune.missions.catalogue import register_environments
 
 __all__ = [

@@ -6,7 +6,9 @@ import pytest
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.core.settings import FilePath, Settings, check, read_toml, stack
+from perilune.core.input_files import FilePath
+from perilune.core.settings import Settings, check
+from perilune.core.tables import read_toml, stack
 from perilune.experiment.config import RunConfig
 from perilune.experiment.run import Run
 from perilune.missions import catalogue

@@ -16,5 +16,5 @@ def quick():
 def pixel_run(quick, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "pixels"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("perilune.missions.scenario.OwnScenario.verdict_episodes", 20)
+        patch.setattr("perilune.missions.compiled_scenario.CompiledScenario.verdict_episodes", 20)
         return perilune.train("lander-pixels", settings=quick, out=out, pictures=False)

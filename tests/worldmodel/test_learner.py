@@ -19,7 +19,7 @@ from perilune.worldmodel.predictor import Scenery
 
 @pytest.fixture(autouse=True)
 def short_verdicts(monkeypatch):
-    monkeypatch.setattr("perilune.missions.scenario.OwnScenario.verdict_episodes", 20)
+    monkeypatch.setattr("perilune.missions.compiled_scenario.CompiledScenario.verdict_episodes", 20)
 
 
 def flight(seed, steps):

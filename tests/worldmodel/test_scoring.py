@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from perilune.experiment.config import configure
+from perilune.worldmodel.locating import Locator
 from perilune.worldmodel.recording import Recording
-from perilune.worldmodel.scoring import Locator, Trial, random_episodes
+from perilune.worldmodel.scoring import Trial, random_episodes
 
 
 def test_the_located_centre_follows_the_simulators_whatever_flame_burns():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from perilune.core.errors import InputError
 
 if TYPE_CHECKING:
-    from perilune.experiment.evaluation import Act
+    from perilune.core.flight import Act
+    from perilune.experiment.config import RunConfig
     from perilune.missions.scenario import Scenario
 
 
@@ -40,16 +40,21 @@ def training_changes(
     return {**(settings or {}), **{key: value for key, value in given.items() if value is not None}}
 
 
-def scenario_of(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
+def config_of(named: PathLike, changes: Mapping[str, Any]) -> RunConfig:
     """Of a mission, or of a run."""
     from perilune.experiment.config import configure
     from perilune.experiment.run import CONFIG
+
+    saved = as_path(named) / CONFIG
+    return configure(saved if saved.is_file() else named, changes)
+
+
+def scenario_of(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
     from perilune.missions.loading import RUN_KEYS
 
     if unused := [key for key in changes if key.partition(".")[0] in RUN_KEYS]:
         raise InputError(f"'{unused[0]}' is a setting of training, and would change nothing here.")
-    saved = as_path(named) / CONFIG
-    return configure(saved if saved.is_file() else named, changes).scenario
+    return config_of(named, changes).scenario
 
 
 def flier_of(
@@ -57,19 +62,24 @@ def flier_of(
 ) -> tuple[Scenario, Act]:
     """The mission, and who flies it: a run's policy, or a scripted pilot."""
     from perilune.experiment.run import CONFIG, Run
+    from perilune.missions.camera import camera_of
     from perilune.missions.loading import is_mission
 
     if pilot is None and is_mission(named) and not (as_path(named) / CONFIG).is_file():
         raise InputError(f"{named} is a mission. Give a run's folder, or name a scripted --pilot.")
     run = Run(named) if pilot is None else None
     scenario = scenario_of(named, changes)
-    if extra := scenario.changes_for(piloted=pilot is not None, nominal=nominal):
+    if nominal and not scenario.settings.for_nominal:
+        raise InputError(f"The mission '{scenario.kind}' has no dispersions to turn off.")
+    extra = scenario.settings.for_nominal if nominal else {}
+    if pilot is not None:  # which reads the instruments, and no frames
+        blind = {"camera.enabled": False} if camera_of(scenario.settings) else {}
+        extra = extra | scenario.settings.for_pilots | blind
+    if extra:
         scenario = scenario_of(named, {**changes, **extra})
     if run is None:
         return scenario, scenario.pilot(pilot or "")
-    with contextlib.closing(scenario.simulator(1, resets=False)) as simulator:
-        policy = run.policy.for_spaces(simulator.observation_space, simulator.action_space)
-    if policy is None:
+    if (policy := run.policy.for_spaces(*scenario.spaces)) is None:
         raise InputError(
             f"The policy in {run.path} has other observations or actions than these settings give."
         )

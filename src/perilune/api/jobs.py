@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 import gymnasium
 
-from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.api.arguments import PathLike, as_path, config_of, flier_of
 from perilune.api.evaluation import evaluate
 from perilune.api.training import resume
 from perilune.core import files
 from perilune.core.errors import PeriluneError
-from perilune.experiment.config import RunConfig, configure
+from perilune.experiment.config import RunConfig
 from perilune.experiment.monte_carlo import Sample, fly_sample
-from perilune.experiment.run import CONFIG, POLICY, TIMELINE, Run
+from perilune.experiment.run import POLICY, TIMELINE, Run
 from perilune.experiment.sweeps import FAILURE, Outcome, check_importable, holds
 from perilune.experiment.workers import Job, JobError, Tell, Workers, hire
 from perilune.missions.catalogue import GYM_PREFIX
@@ -128,8 +128,7 @@ def fly_on_cluster(
 ) -> Sample:
     """As `fly_sample`, in parts. An episode depends on its seed alone, so they add up to it."""
     check_importable(scenario.kind)
-    saved = as_path(named) / CONFIG
-    config = configure(saved if saved.is_file() else named, {})
+    config = config_of(named, {})
     with tempfile.TemporaryDirectory(prefix="perilune-") as scratch, hire(None, address) as workers:
         folder = Run.create(dataclasses.replace(config, scenario=scenario), scratch, False).path
         if pilot is None:

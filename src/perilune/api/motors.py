@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from perilune.api.arguments import PathLike
 
 if TYPE_CHECKING:
-    from perilune.physics.motor_file import Motor
+    from perilune.physics.motor import Motor
 
 
 def motor(file: PathLike, *, name: str | None = None) -> Motor:

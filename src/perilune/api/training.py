@@ -54,13 +54,12 @@ def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = 
 
 
 def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | None) -> Run:
-    from perilune.experiment.learners import trains_policy
     from perilune.experiment.training import Interrupted
 
     with run.locked():
         try:
             trainer.train(run, progress)
-            judge = _judge_policy if trains_policy(trainer.settings) else _judge_model
+            judge = _judge_policy if trainer.settings.trains_policy else _judge_model
             judge(run, trainer.config.scenario, pictures)
         except KeyboardInterrupt:
             raise Interrupted(run, trainer.is_saved) from None
@@ -80,12 +79,11 @@ def _judge_policy(run: Run, scenario: Scenario, pictures: bool) -> None:
 
 def _judge_model(run: Run, scenario: Scenario, pictures: bool) -> None:
     from perilune.api.prediction import predict
-    from perilune.core import files
-    from perilune.experiment.run import PREDICTION, PREDICTION_SHEET
+    from perilune.experiment.run import PREDICTION_SHEET
 
     episodes = scenario.verdict_episodes // 5
     scores = predict(run, out=run.path / PREDICTION_SHEET if pictures else None, episodes=episodes)
-    files.write(run.path / PREDICTION, f"{scores.to_json()}\n".encode())
+    run.save_prediction(scores)
 
 
 def load_policy(run: PathLike) -> Policy:

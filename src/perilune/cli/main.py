@@ -9,13 +9,12 @@ from typing import Any
 
 import tyro
 
-from perilune import api
 from perilune.cli import commands
 from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.memory import keep_freed_memory
 from perilune.core.notices import log
-from perilune.experiment.runtime import expect_one_run
+from perilune.experiment.runtime import expect_one_run, tune_jax
 
 DESCRIPTION = """Learn flight guidance in seconds, and show that it works.
 
@@ -53,7 +52,7 @@ def run() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    api.tune_jax()
+    tune_jax()
     expect_one_run()
     keep_freed_memory()
     if not Path("policy.safetensors").exists():  # nothing in a run's folder is ever executed

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from typing import TYPE_CHECKING
 
@@ -17,17 +16,15 @@ LABEL_WIDTH, COLUMN_WIDTH = 30, 9
 
 def model_rows(run: Run) -> list[tuple[str, str]]:
     """In place of a verdict, for a run that trained no policy."""
-    from perilune.experiment.run import PREDICTION
-
-    scores = json.loads((run.path / PREDICTION).read_bytes())
+    scores = run.prediction
     errors = [
-        f"{row['model']:.3g} px at step {scores['horizon_steps'][horizon]}"
-        + (f" (lost in {lost:.1%})" if (lost := scores["lost_share"][horizon]) else "")
-        for horizon, row in scores["centre_error_px"].items()
+        f"{row['model']:.3g} px at step {scores.horizon_steps[horizon]}"
+        + (f" (lost in {lost:.1%})" if (lost := scores.lost_share[horizon]) else "")
+        for horizon, row in scores.centre_error_px.items()
         if row["model"] is not None
     ]
     return [
-        ("Reconstruction", f"{scores['reconstruction_mse']:.2g} mean square error"),
+        ("Reconstruction", f"{scores.reconstruction_mse:.2g} mean square error"),
         ("Centre error", ", ".join(errors) or "no moving object stayed in view"),
         ("Baselines", f"perilune predict {shlex.quote(str(run.path))}"),
     ]

@@ -25,7 +25,7 @@ def catalogue() -> str:
     from perilune.experiment.learners import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
-    pilots = [(name, ", ".join(missions.module(name).PILOTS)) for name in missions.missions()]
+    pilots = [(name, ", ".join(missions.folder(name).pilots)) for name in missions.missions()]
     presets.append(
         (f"{missions.GYM_PREFIX}ID", "Any Gymnasium environment with box or discrete spaces.")
     )
@@ -113,10 +113,9 @@ def _causes(verdict: Verdict) -> str:
 
 
 def finished(run: Run) -> str:
-    from perilune.experiment.learners import trains_policy
 
     config = run.config
-    rows = _verdict_rows(run.verdict) if trains_policy(config.learner) else model_rows(run)
+    rows = _verdict_rows(run.verdict) if config.learner.trains_policy else model_rows(run)
     if metrics := run.metrics:
         spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"
         rows.insert(

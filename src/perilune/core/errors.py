@@ -3,6 +3,7 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from numbers import Integral
 from types import ModuleType
 
 
@@ -24,6 +25,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5):
         return f"Did you mean '{nearest[0]}'?"
     return f"Known: {', '.join(known) or 'none'}."
+
+
+def check_count(name: str, count: int, most: int) -> None:
+    if not (isinstance(count, Integral) and 1 <= count <= most):
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {count!r}.")
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -1,8 +1,23 @@
-"""One recorded episode."""
+"""Who flies an episode, and its record."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from perilune.core.records import Array
+
+Act = Callable[[Array], Array]  # flat observations, a row each, to actions
+
+
+@runtime_checkable
+class Remembering(Protocol):
+    """An `Act` with memory."""
+
+    def __call__(self, observations: Array, /) -> Array: ...
+
+    def reset(self) -> None: ...
+
+    def keep(self, mask: Array) -> None:
+        """From now on it is shown only these of its rows."""
 
 
 class Flight(NamedTuple):

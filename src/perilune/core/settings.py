@@ -1,20 +1,14 @@
 """Typed settings: tables of values, checked once, with messages that name the key."""
 
-import io
-import re
-import tomllib
+import operator
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import pydantic
 
 from perilune.core.errors import InputError, suggest
-from perilune.core.input_files import UNREADABLE, located, read_bytes
-from perilune.core.input_files import FilePath as FilePath
+from perilune.core.input_files import UNREADABLE
 
-MAX_FILE_BYTES = 1_000_000
-Tables = dict[str, Any]
 # A misspelt key also shows as a missing one, and a missing file as a number that is none.
 _CAUSES = {"extra_forbidden": 0, UNREADABLE: 1}
 
@@ -34,49 +28,14 @@ class Settings(pydantic.BaseModel):
             raise ValueError("this is a number, so it cannot be true or false.")
         return value
 
+    def is_changed(self, dotted: str) -> bool:
+        """Whether this setting differs from its default."""
+        within, _, key = dotted.rpartition(".")
+        table = operator.attrgetter(within)(self) if within else self
+        return bool(getattr(table, key) != type(table).model_fields[key].default)
+
 
 Checked = TypeVar("Checked", bound=Settings)
-
-
-def read_toml(path: Path) -> Tables:
-    try:
-        text = io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_FILE_BYTES)), "utf-8-sig").read()
-        return located(tomllib.loads(text), path.parent)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
-
-
-def stack(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tables:
-    """`base` with `changes` laid over it.
-
-    A change's key may be dotted, as `learner.width`, and may pick from a list as messages do,
-    counting from 1: `vehicle.stages[1].motor`.
-    """
-    result = dict(base)
-    for key, value in changes.items():
-        head, dot, rest = re.sub(r"\[(\d+)\]", r".\1", key).partition(".")
-        if dot:
-            value = {rest: value}
-        if isinstance(value, Mapping):
-            below = result.get(head)
-            if isinstance(below, list):
-                value = _stack_list(head, below, value)
-            else:
-                value = stack(below if isinstance(below, Mapping) else {}, value)
-        result[head] = value
-    return result
-
-
-def _stack_list(name: str, base: list[Any], changes: Mapping[str, Any]) -> list[Any]:
-    changed = stack({str(place): item for place, item in enumerate(base, 1)}, changes)
-    if len(changed) > len(base):
-        raise InputError(
-            f"'{name}' is a list of {len(base)}, counted from 1. "
-            f"Give the whole list, or pick one as in {name}[1]."
-        )
-    return list(changed.values())
 
 
 def check(model: type[Checked], tables: Mapping[str, Any], source: str, *within: str) -> Checked:

@@ -1,7 +1,7 @@
 """What a learner or an evaluation needs of a batch of environments, ours or anyone's."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -76,6 +76,9 @@ class Ledger:
     def metrics_in(self, tally: Array) -> dict[str, float]:
         return _named(self.metrics, tally[self.first_metric :])
 
+    def metric_columns(self, tallies: Array) -> dict[str, Array]:
+        return dict(zip(self.metrics, tallies.T[self.first_metric :], strict=False))
+
     def successes_in(self, tallies: Array) -> Array:
         if self.success is None:
             return np.zeros(tallies.shape[:-1])
@@ -123,6 +126,12 @@ class Simulator(Protocol):
     def restore(self, saved: Mapping[str, Array]) -> None: ...
 
     def close(self) -> None: ...
+
+
+def batches(simulator: Simulator, episodes: int, seed: int) -> Iterator[tuple[int, int]]:
+    """How many episodes to fly at a time, and from which seed, so that episode k has `seed + k`."""
+    for first in range(0, episodes, simulator.slots):
+        yield min(simulator.slots, episodes - first), seed + first
 
 
 def hash_seed(*parts: int) -> int:

@@ -11,8 +11,10 @@ from pydantic import Field
 
 from perilune.core import files
 from perilune.core.errors import InputError, suggest
-from perilune.core.settings import FilePath, Settings, Tables, check, stack
+from perilune.core.input_files import FilePath
+from perilune.core.settings import Settings, check
 from perilune.core.simulator import MAX_SEED
+from perilune.core.tables import Tables, stack
 from perilune.experiment.learners import LEARNERS, with_camera_if_needed
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
@@ -115,7 +117,7 @@ def check_config(tables: Tables, source: str) -> RunConfig:
         raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, LEARNERS)}")
     entry = LEARNERS[name]
     defaults = entry.outside_defaults if scenario.is_outside else entry.defaults
-    defaults = defaults | scenario.learner_defaults(name)
+    defaults = defaults | scenario.settings.learner_defaults(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)
     learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

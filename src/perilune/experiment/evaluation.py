@@ -2,30 +2,20 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
-from perilune.core.errors import DivergedError, InputError
+from perilune.core.errors import DivergedError, InputError, check_count
+from perilune.core.flight import Act, Remembering
 from perilune.core.records import Array
-from perilune.core.simulator import MAX_SEED, Ledger, Simulator
+from perilune.core.simulator import MAX_SEED, Ledger, Simulator, batches
 from perilune.experiment.runtime import one_blas_thread
 from perilune.experiment.verdict import Verdict
 
 MAX_EPISODES = 10_000_000
 
-Act = Callable[[Array], Array]  # flat observations, a row each, to actions
 Watch = Callable[[Array, Array], None]  # before each step: the slots in flight, and all actions
-
-
-@runtime_checkable
-class Remembering(Protocol):
-    """A policy with memory. It is handed to `fly` like any other, as its method `act`."""
-
-    def reset(self) -> None: ...
-
-    def keep(self, mask: Array) -> None:
-        """From now on it is shown only these of its rows."""
 
 
 class Flown(NamedTuple):
@@ -39,9 +29,7 @@ class Flown(NamedTuple):
 
     @property
     def metrics(self) -> dict[str, Array]:
-        return dict(
-            zip(self.ledger.metrics, self.tallies.T[self.ledger.first_metric :], strict=False)
-        )
+        return self.ledger.metric_columns(self.tallies)
 
     @property
     def verdict(self) -> Verdict:
@@ -49,10 +37,7 @@ class Flown(NamedTuple):
 
 
 def check_episodes(episodes: int, seed: int) -> None:
-    if not (isinstance(episodes, Integral) and 1 <= episodes <= MAX_EPISODES):
-        raise InputError(
-            f"episodes must be a whole number from 1 to {MAX_EPISODES:,}, not {episodes}."
-        )
+    check_count("episodes", episodes, MAX_EPISODES)
     if not (isinstance(seed, Integral) and 0 <= seed <= MAX_SEED):
         raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")
 
@@ -61,8 +46,7 @@ def fly(simulator: Simulator, act: Act, episodes: int, seed: int) -> Flown:
     """Every episode that starts is flown to its end, so that quick ones are not favoured."""
     with one_blas_thread():
         tallies = [
-            fly_batch(simulator, act, min(simulator.slots, episodes - first), seed + first)
-            for first in range(0, episodes, simulator.slots)
+            fly_batch(simulator, act, *batch) for batch in batches(simulator, episodes, seed)
         ]
     return Flown(simulator.ledger, np.concatenate(tallies), seed)
 
@@ -76,8 +60,7 @@ def fly_batch(
     seen = observations.shape[1] - simulator.critic_only
     actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
     flying = np.arange(episodes)
-    owner = getattr(act, "__self__", None)
-    memory = owner if isinstance(owner, Remembering) else None
+    memory = act if isinstance(act, Remembering) else None
     if memory:
         memory.reset()
     while len(flying):

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from perilune.core import files
-from perilune.core.flight import Flight
+from perilune.core.flight import Act, Flight
 from perilune.core.records import Array
-from perilune.core.simulator import Simulator
-from perilune.experiment.evaluation import Act, fly_batch
+from perilune.core.simulator import Simulator, batches
+from perilune.experiment.evaluation import fly_batch
 from perilune.missions.scenario import Scenario
 
 SLOTS = 32  # flights held in memory at once
@@ -19,10 +19,8 @@ SLOTS = 32  # flights held in memory at once
 
 def record(scenario: Scenario, act: Act, episodes: int, seed: int) -> Iterator[Flight]:
     with contextlib.closing(scenario.simulator(min(episodes, SLOTS), resets=False)) as simulator:
-        for first in range(0, episodes, simulator.slots):
-            yield from _record_batch(
-                simulator, act, min(simulator.slots, episodes - first), seed + first
-            )
+        for batch in batches(simulator, episodes, seed):
+            yield from _record_batch(simulator, act, *batch)
 
 
 def _record_batch(simulator: Simulator, act: Act, episodes: int, seed: int) -> Iterator[Flight]:

@@ -1,22 +1,13 @@
 """Every learner and every kind of policy, from whichever layer it lives in."""
 
-from typing import Any
-
-from perilune.core.settings import Tables
+from perilune.core.tables import Tables
 from perilune.learners import config as learners
-from perilune.learners.base import LearnerSettings
-from perilune.learners.policy import Arrays, Policy
+from perilune.learners.network_policy import NetworkPolicy, SetPolicy
+from perilune.learners.policy import Arrays, Policy, under
+from perilune.learners.table_policy import TablePolicy
 from perilune.worldmodel import config as world_model
 
 LEARNERS = learners.LEARNERS | {world_model.NAME: world_model.ENTRY}
-
-
-def learner_class(name: str) -> Any:
-    if name == world_model.NAME:
-        from perilune.worldmodel.learner import WorldModelLearner
-
-        return WorldModelLearner
-    return learners.learner_class(name)
 
 
 def with_camera_if_needed(tables: Tables) -> Tables:
@@ -26,12 +17,8 @@ def with_camera_if_needed(tables: Tables) -> Tables:
     return {"camera": {}} | tables if needed else tables
 
 
-def trains_policy(settings: LearnerSettings) -> bool:
-    """Otherwise the run holds only a model, and `prediction.json` stands for its verdict."""
-    return getattr(settings, "trains_policy", True)
-
-
 def policy_from_arrays(saved: Arrays) -> Policy:
-    import perilune.worldmodel.policy  # noqa: F401 (a kind is known once it is defined)
+    from perilune.worldmodel.policy import FramePolicy
 
-    return Policy.from_arrays(saved)
+    kinds = NetworkPolicy, SetPolicy, TablePolicy, FramePolicy
+    return next(kind for kind in kinds if under(kind.kind, saved)).from_arrays(saved)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perilune.core.flight import Act
 from perilune.core.records import Array
-from perilune.core.simulator import Ledger, Simulator
+from perilune.core.simulator import Ledger, Simulator, batches
 from perilune.experiment import factors
-from perilune.experiment.evaluation import Act, Flown, fly_batch
+from perilune.experiment.evaluation import Flown, fly_batch
 from perilune.experiment.runtime import one_blas_thread
 from perilune.experiment.verdict import Episode, Spread, Verdict
 from perilune.missions.scenario import Scenario
@@ -64,10 +65,7 @@ def fly_sample(
         simulator = scenario.simulator(episodes, resets=False)
     reader = scenario if not reference or scenario.is_outside else None
     with contextlib.closing(simulator), one_blas_thread():
-        parts = [
-            _batch(reader, simulator, act, min(simulator.slots, episodes - first), seed + first)
-            for first in range(0, episodes, simulator.slots)
-        ]
+        parts = [_batch(reader, simulator, act, *one) for one in batches(simulator, episodes, seed)]
     return Sample.joined(parts)
 
 
@@ -95,8 +93,7 @@ def draws_of(scenario: Scenario, starts: Array) -> dict[str, Array]:
 
 def measured(ledger: Ledger, tallies: Array) -> dict[str, Array]:
     """The return and each metric, with a value for each episode."""
-    metrics = zip(ledger.metrics, tallies.T[ledger.first_metric :], strict=False)
-    return {"return": tallies[:, ledger.RETURN], **dict(metrics)}
+    return {"return": tallies[:, ledger.RETURN], **ledger.metric_columns(tallies)}
 
 
 def worst_first(ledger: Ledger, tallies: Array) -> Array:

@@ -7,20 +7,24 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.input_files import COPIES, FilePath
-from perilune.core.settings import read_toml
+from perilune.core.tables import read_toml
 from perilune.experiment import storage
 from perilune.experiment.config import RunConfig, check_config
 from perilune.experiment.learners import policy_from_arrays
 from perilune.experiment.verdict import Verdict
 from perilune.learners.policy import Policy
 
+if TYPE_CHECKING:
+    from perilune.worldmodel.scoring import Scores
+
+Result = TypeVar("Result")
 CONFIG, POLICY, CHECKPOINT = "config.toml", "policy.safetensors", "checkpoint.safetensors"
 METRICS, EVALUATION, LOCK = "metrics.jsonl", "evaluation.json", ".lock"
 CURVE, FLIGHT, PATH, TIMELINE = "curve.png", "flight.gif", "path.png", "timeline.png"
@@ -94,9 +98,21 @@ class Run:
     @property
     def verdict(self) -> Verdict:
         """The evaluation made when training ended."""
-        path = self.path / EVALUATION
+        return self._result(EVALUATION, Verdict)
+
+    @property
+    def prediction(self) -> "Scores":
+        """In place of a verdict, where a world model was trained and no policy."""
+        from perilune.worldmodel.scoring import Scores
+
+        if self.config.learner.trains_policy:
+            raise InputError(f"{self.path} trained a policy, so it holds a verdict instead.")
+        return self._result(PREDICTION, Scores)
+
+    def _result(self, name: str, kind: Callable[..., Result]) -> Result:
+        path = self.path / name
         try:
-            return Verdict(**json.loads(path.read_bytes()))
+            return kind(**json.loads(path.read_bytes()))
         except FileNotFoundError:
             raise self._not_there("is unfinished") from None
         except (ValueError, TypeError):
@@ -128,6 +144,9 @@ class Run:
     def save_verdict(self, verdict: Verdict) -> None:
         files.write(self.path / EVALUATION, f"{verdict.to_json()}\n".encode())
 
+    def save_prediction(self, scores: "Scores") -> None:
+        files.write(self.path / PREDICTION, f"{scores.to_json()}\n".encode())
+
     def append_metrics(self, kept_bytes: int, rows: list[dict[str, Any]]) -> int:
         """Add rows after the first `kept_bytes`, and return the file's new size."""
         try:
@@ -143,10 +162,14 @@ def load_policy_file(path: Path) -> Policy:
     return policy_from_arrays(storage.load(path, "policy")[0])
 
 
+def usual_folder(name: str) -> Path:
+    return Path("runs", re.sub(r"[^\w-]+", "-", name).strip("-") or "run")
+
+
 def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool) -> Path:
     """`out`, or else the first free one of runs/NAME, runs/NAME-2, and so on."""
-    stem = re.sub(r"[^\w-]+", "-", name).strip("-") or "run"
-    path = Path("runs", stem) if out is None else Path(out).expanduser()
+    usual = usual_folder(name)
+    path = usual if out is None else Path(out).expanduser()
     if out is not None or overwrite:
         path.mkdir(parents=True, exist_ok=True)
         return path
@@ -154,7 +177,7 @@ def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool)
         with contextlib.suppress(FileExistsError):
             path.mkdir(parents=True)
             break
-        path = Path("runs", f"{stem}-{number}")
+        path = Path(f"{usual}-{number}")
     return path
 
 

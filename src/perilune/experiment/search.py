@@ -21,9 +21,9 @@ from typing import Any, Literal
 
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError, suggest
-from perilune.core.settings import Tables
+from perilune.core.tables import Tables, setting
 from perilune.experiment.search_space import Range, Space
-from perilune.experiment.sweeps import RESULTS, Sweep, reasons, setting
+from perilune.experiment.sweeps import RESULTS, Sweep, reasons
 
 MAX_TRIALS = 10_000
 RANDOM_TRIALS = 8  # before the sampler follows its model

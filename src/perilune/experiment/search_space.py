@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from gymnasium import spaces
 
 from perilune.core.errors import InputError
-from perilune.core.settings import stack
+from perilune.core.tables import setting, stack
 from perilune.experiment.config import RunConfig
-from perilune.experiment.sweeps import choices, setting
+from perilune.experiment.sweeps import choices
 
 DIGITS = 3  # of a drawn value; more would only clutter the winner's file
 

@@ -8,18 +8,16 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from perilune.core import files
-from perilune.core.errors import InputError, PeriluneError
-from perilune.core.settings import Tables, stack
+from perilune.core.errors import InputError, PeriluneError, check_count
 from perilune.core.simulator import MAX_SEED
+from perilune.core.tables import Tables, setting, stack
 from perilune.experiment.config import RunConfig, configure
-from perilune.experiment.learners import trains_policy
-from perilune.experiment.run import CHECKPOINT, CONFIG, POLICY, Run, locked
+from perilune.experiment.run import CHECKPOINT, CONFIG, POLICY, Run, locked, usual_folder
 from perilune.experiment.statistics import Spread
 from perilune.experiment.verdict import Verdict
 
@@ -92,11 +90,6 @@ class Sweep:
         return json.dumps(dataclasses.asdict(self), indent=2, default=str)
 
 
-def check_count(name: str, count: int, most: int) -> None:
-    if not (isinstance(count, Integral) and 1 <= count <= most):
-        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {count!r}.")
-
-
 def check_seeds(config: RunConfig, seeds: int) -> None:
     if config.seed + seeds - 1 > MAX_SEED:
         raise InputError("The last seed would be past 2^62. Start from a lower one.")
@@ -108,15 +101,6 @@ def check_varied(keys: Iterable[str], changes: Mapping[str, Any]) -> None:
             raise InputError(f"'{key}' cannot be varied. For several seeds, give --seeds.")
         if setting(stack({}, changes), key) is not None:
             raise InputError(f"'{key}' is both set and varied. Choose one.")
-
-
-def setting(tables: Any, key: str) -> Any:
-    """The value at a name such as `vehicle.stages[1].isp_s`, or None."""
-    for part in re.findall(r"[^.\[\]]+", key):
-        if isinstance(tables, list):
-            tables = {str(place): item for place, item in enumerate(tables, 1)}
-        tables = tables.get(part) if isinstance(tables, Mapping) else None
-    return tables
 
 
 def choices(key: str, values: Any) -> list[Any]:
@@ -164,7 +148,7 @@ def _name(settings: Tables) -> str:
 
 def default_folder(config: RunConfig, kind: str) -> Path:
     """Never numbered, so that the same command finds it again."""
-    return Path("runs", re.sub(r"[^\w-]+", "-", f"{config.name}-{kind}").strip("-"))
+    return usual_folder(f"{config.name}-{kind}")
 
 
 @contextlib.contextmanager
@@ -201,7 +185,7 @@ def refuse_other_runs(folder: Path, cells: list[Cell], seeds: int) -> None:
 
 
 def check_judged(config: RunConfig) -> RunConfig:
-    if not trains_policy(config.learner):
+    if not config.learner.trains_policy:
         raise InputError("These settings train a model and no policy, so there is none to score.")
     return config
 

@@ -3,8 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from perilune.core.errors import DivergedError, InputError
+from perilune.core.interrupts import deferred_interrupt
 from perilune.core.records import Array
 from perilune.core.simulator import Ledger, Simulator, hash_seed
+from perilune.core.tables import Tables, flattened
 from perilune.experiment import storage
 from perilune.experiment.config import RunConfig, check_config
 from perilune.experiment.evaluation import fly
-from perilune.experiment.learners import learner_class, policy_from_arrays
+from perilune.experiment.learners import LEARNERS, policy_from_arrays
 from perilune.experiment.run import CHECKPOINT, CONFIG, Run
 from perilune.experiment.runtime import apply_jax_settings, on_device, one_blas_thread
 from perilune.learners.policy import Policy, under
@@ -64,9 +64,8 @@ class Trainer:
             closing.callback(made.close)
             return made
 
-        learner = learner_class(self.settings.name)
-        resets = not getattr(learner, "whole_episodes", False)
-        self.simulator = simulator(self.settings.slots, resets)
+        learner = LEARNERS[self.settings.name].load()
+        self.simulator = simulator(self.settings.slots, resets=not learner.whole_episodes)
         if self.settings.validations:
             self.validator = simulator(self.settings.validation_episodes, resets=False)
         apply_jax_settings()
@@ -81,11 +80,11 @@ class Trainer:
 
     @property
     def progress(self) -> float:
-        if hasattr(self.learner, "progress"):  # its work is not in step with its budget
-            return self.learner.progress(self.state)
         if self.settings.steps:
-            return min(self.position.steps / self.settings.steps, 1.0)
-        return min(self.position.episodes / (self.settings.episodes or 1), 1.0)
+            spent = self.position.steps / self.settings.steps
+        else:
+            spent = self.position.episodes / (self.settings.episodes or 1)
+        return self.learner.progress(self.state, min(spent, 1.0))
 
     def train(self, run: Run, report: Callable[[Row], None] | None) -> None:
         """Train to the end of the budget, from the run's checkpoint if it has one."""
@@ -93,7 +92,7 @@ class Trainer:
             self._restore(run)
         started_s = time.monotonic() - self.position.seconds
         save_at_s = time.monotonic() + CHECKPOINT_EVERY_S
-        with _deferred_interrupt() as interrupt, one_blas_thread():
+        with deferred_interrupt() as interrupt, one_blas_thread():
             while self.progress < 1 and not interrupt.is_set():
                 with self._saying_where(run):
                     row = self.do_round()
@@ -189,14 +188,11 @@ class Trainer:
             self.best = policy_from_arrays(best)
 
 
-def _first_difference(saved: Row, now: Row, within: str = "") -> str | None:
+def _first_difference(saved: Tables, now: Tables) -> str | None:
+    saved, now = flattened(saved), flattened(now)
     for key in saved | now:
-        value = saved.get(key)
-        if isinstance(value, dict) and isinstance(now.get(key), dict):
-            if found := _first_difference(value, now[key], f"{within}{key}."):
-                return found
-        elif now.get(key) != value and key not in ("threads", "format"):
-            return f"{within}{key} was {'not set' if value is None else repr(value)}"
+        if now.get(key) != (value := saved.get(key)) and key not in ("learner.threads", "format"):
+            return f"{key} was {'not set' if value is None else repr(value)}"
     return None
 
 
@@ -213,25 +209,3 @@ def _episode_means(ledger: Ledger, tally: Array) -> Row:
         "reward_terms": ledger.terms_in(means),
         "metrics": ledger.metrics_in(means),
     }
-
-
-@contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event, so that the round can end. A second one acts at once."""
-    pressed = threading.Event()
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or (usual := signal.getsignal(signal.SIGINT)) is not signal.default_int_handler
-    ):
-        yield pressed
-        return
-
-    def defer(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, usual)
-
-    signal.signal(signal.SIGINT, defer)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, usual)

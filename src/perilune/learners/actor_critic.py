@@ -19,13 +19,13 @@ from jax.flatten_util import ravel_pytree
 from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator
-from perilune.learners.base import Figures
+from perilune.learners.base import Figures, Learner
 from perilune.learners.collector import Interface
 from perilune.learners.config import ActorCriticSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Network, forward, new_network, relu
+from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.optimiser import cosine
-from perilune.learners.policy import NetworkPolicy
 from perilune.learners.replay_buffer import ReplayBuffer, Transitions
 from perilune.learners.scaling import Moments, Scaler
 
@@ -54,7 +54,7 @@ class Dials(NamedTuple):
     learning_rate: Any
 
 
-class ActorCritic:
+class ActorCritic(Learner):
     def __init__(self, settings: ActorCriticSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
         self.interface = sizes = Interface(simulator)
@@ -203,6 +203,3 @@ def _update(
     weights -= dials.learning_rate * actor_share * direction
     asked = dials.scaler(rows[-1:, : sizes.inputs].T, jnp)[: sizes.seen]
     return (weights, adam), forward(unpack(weights)[0], asked, jnp, relu)
-
-
-LEARNER = ActorCritic

@@ -1,6 +1,7 @@
 """What every learner is: settings, and state that advances a round at a time."""
 
-from typing import Any, ClassVar, Literal, Protocol, Self
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -26,6 +27,11 @@ class LearnerSettings(Settings):
     validation_episodes: int = Field(200, ge=1, le=1_000_000)
 
     @property
+    def trains_policy(self) -> bool:
+        """Otherwise the run holds only a model, and `prediction.json` stands for its verdict."""
+        return True
+
+    @property
     def gains_from_gpu(self) -> bool:
         """Whether a GPU would finish this job sooner, start-up included."""
         return False
@@ -37,20 +43,30 @@ class LearnerSettings(Settings):
         return self
 
 
-class Learner(Protocol):
+class Learner(ABC):
     """A state is a tree of named tuples, tuples and dicts with arrays for leaves.
 
     With the simulator's own state it is all that a run needs in order to go on.
     """
 
+    whole_episodes: ClassVar[bool] = False  # if so, its simulator does not reset itself
+
+    @abstractmethod
     def __init__(self, settings: Any, simulator: Simulator, seed: int) -> None: ...
 
+    @abstractmethod
     def start(self) -> Any: ...
 
+    @abstractmethod
     def advance(self, state: Any, index: int, progress: float) -> tuple[Any, int, Figures]:
         """Do round `index`, with `progress` of the budget spent, from 0 to 1.
 
         Returns the new state, the number of decisions taken, and its figures.
         """
 
+    @abstractmethod
     def policy(self, state: Any) -> Policy: ...
+
+    def progress(self, state: Any, spent: float) -> float:
+        """The share of its work that is done, with this share of the budget spent."""
+        return spent

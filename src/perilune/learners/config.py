@@ -1,6 +1,6 @@
 """Each learner's name and settings. Reading them imports no JAX."""
 
-import importlib
+import pkgutil
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -112,15 +112,20 @@ class ActorCriticSettings(LearnerSettings):
 
 class Entry(NamedTuple):
     summary: str
+    place: str  # of its class, as module:name
     settings: type[LearnerSettings]
     defaults: dict[str, Any]  # the budget
     outside_defaults: dict[str, Any]  # for Gymnasium environments, whose steps cost far more
+
+    def load(self) -> type[Learner]:
+        return pkgutil.resolve_name(self.place)
 
 
 FEW_VALIDATIONS = {"validation_episodes": 10}
 LEARNERS = {
     "ppo": Entry(
         "Proximal policy optimisation, for discrete and continuous actions.",
+        "perilune.learners.ppo:PPO",
         PPOSettings,
         {"steps": 6_000_000},
         {
@@ -137,19 +142,17 @@ LEARNERS = {
     ),
     "actor-critic": Entry(
         "An actor and a critic, updated after every step of one environment.",
+        "perilune.learners.actor_critic:ActorCritic",
         ActorCriticSettings,
         {"steps": 100_000, "validations": 20},
         {"steps": 100_000, "validations": 20, **FEW_VALIDATIONS},
     ),
     "q-table": Entry(
         "Tabular Q-learning on a grid over the observation, for discrete actions.",
+        "perilune.learners.q_table:QTable",
         QTableSettings,
         {"steps": 5_000_000, "validations": 50},
         {"steps": 500_000, "validations": 20, **FEW_VALIDATIONS},
     ),
 }
 DEFAULT_LEARNER = "ppo"
-
-
-def learner_class(name: str) -> type[Learner]:
-    return importlib.import_module(f"{__package__}.{name.replace('-', '_')}").LEARNER

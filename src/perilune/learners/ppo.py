@@ -16,14 +16,15 @@ import numpy as np
 from perilune.core.records import Array
 from perilune.core.sets import SetBox
 from perilune.core.simulator import Simulator
-from perilune.learners.base import Figures
+from perilune.learners.base import Figures, Learner
 from perilune.learners.collector import Interface, Rollout, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.device_collector import collect_on_device
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Layer, Network, to_numpy
+from perilune.learners.network_policy import NetworkPolicy, SetPolicy
 from perilune.learners.optimiser import Trainee, cosine, descend
-from perilune.learners.policy import NetworkPolicy, Policy, SetPolicy
+from perilune.learners.policy import Policy
 from perilune.learners.scaling import Moments, Scaler
 from perilune.learners.set_network import Architecture
 
@@ -76,7 +77,7 @@ class Dials(NamedTuple):
         )
 
 
-class PPO:
+class PPO(Learner):
     def __init__(self, settings: PPOSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
         self.interface = Interface(simulator, settings.decision_steps, settings.action_between)
@@ -269,6 +270,3 @@ def _fit_critic(
         return jnp.square(form.without_choices(network, part.inputs, jnp) - targets).mean(), ()
 
     return _fit(loss, critic, batch, dials.critic_rate, epochs)[0]
-
-
-LEARNER = PPO

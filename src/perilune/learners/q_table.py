@@ -14,10 +14,10 @@ from perilune.core.errors import InputError
 from perilune.core.random import Stream, integer, uniform
 from perilune.core.records import Array, Record
 from perilune.core.simulator import Simulator, Step
-from perilune.learners.base import Figures
+from perilune.learners.base import Figures, Learner
 from perilune.learners.config import QTableSettings
 from perilune.learners.grid import Grid, cell_of
-from perilune.learners.policy import TablePolicy
+from perilune.learners.table_policy import TablePolicy
 
 MAX_VALUES = 500_000_000  # cells times actions
 DEFAULT_CELLS, MOST_DEFAULT_CELLS_PER_AXIS = 20_000, 30
@@ -97,7 +97,7 @@ def learn(memory: Memory, actions: Array, step: Step) -> None:
         values[action] += dials.learning_rate * (target - values[action])
 
 
-class QTable:
+class QTable(Learner):
     def __init__(self, settings: QTableSettings, simulator: Simulator, seed: int) -> None:
         if not isinstance(simulator.action_space, spaces.Discrete):
             raise InputError(
@@ -189,6 +189,3 @@ class QTable:
         usable = (bounds[1] > bounds[0]) & (bounds[1] - bounds[0] <= 5 * (high - low))
         margin = np.where(high > low, (high - low) / 8, 0.5)
         return np.where(usable, bounds[0], low - margin), np.where(usable, bounds[1], high + margin)
-
-
-LEARNER = QTable

@@ -3,10 +3,10 @@
 import functools
 import importlib
 from pathlib import Path
-from types import ModuleType
-from typing import cast
 
 import gymnasium
+
+from perilune.missions.blueprint import Blueprint, Folder
 
 GYM_PREFIX = "gym:"
 
@@ -26,13 +26,16 @@ def missions() -> list[str]:
     return sorted({mission_of(preset) for preset in presets()})
 
 
-def module(mission: str, name: str = "") -> ModuleType:
-    """A mission's package, or one module of it."""
+def folder(mission: str) -> Folder:
+    return importlib.import_module(f"{__package__}.{mission}").FOLDER
+
+
+def blueprint(mission: str) -> Blueprint:
     if ":" in mission:  # a user's own
         from perilune.missions.definition import find
 
-        return cast(ModuleType, find(mission))
-    return importlib.import_module(f"{__package__}.{mission}.{name}".rstrip("."))
+        return find(mission)
+    return folder(mission)
 
 
 def summary(preset: str) -> str:
@@ -50,6 +53,6 @@ def register_environments() -> None:
             environment_id(preset),
             entry_point=f"{__package__}.environments:MissionEnv",
             vector_entry_point=f"{__package__}.environments:MissionVectorEnv",
-            max_episode_steps=module(mission_of(preset)).TIME_LIMIT_STEPS,
+            max_episode_steps=folder(mission_of(preset)).time_limit_steps,
             kwargs={"preset": preset},
         )

@@ -25,6 +25,7 @@ from perilune.core.shapes import Scene
 from perilune.core.simulator import Space
 from perilune.drawing.traces import traces
 from perilune.missions.rehearsal import rehearse
+from perilune.missions.settings import MissionTables
 
 LARGEST = float(np.finfo(np.float32).max)
 
@@ -39,7 +40,7 @@ class _NoParams(Record):
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class Definition:
-    """All that a mission needs. It stands in for the modules of a built-in mission's folder."""
+    """All that a mission needs. It is a `Blueprint`, as the folder of one of ours is."""
 
     state: type[Record]
     reset: Callable[..., None]  # (state, params, stream)
@@ -53,7 +54,7 @@ class Definition:
     reward_terms: type[Any] | None = None  # a named tuple, if `step` returns one as its reward
     scene: Callable[[Any, int, Any], Scene] | None = None  # (states, moment, params)
 
-    PILOTS = ()
+    pilots = ()
 
     def __post_init__(self) -> None:
         for name, kind in (("state", self.state), ("params", self.params)):
@@ -89,7 +90,7 @@ class Definition:
         )
 
     @functools.cached_property
-    def MissionSettings(self) -> type[Settings]:
+    def settings_model(self) -> type[MissionTables]:
         """A run keeps the names that its policy sees and acts by, so an edit cannot mix them up."""
         fields: dict[str, Any] = {}
         for name, hint in self.params.hints().items():
@@ -98,7 +99,7 @@ class Definition:
         table = pydantic.create_model("Params", __base__=Settings, **fields)
         return pydantic.create_model(
             "MissionSettings",
-            __base__=Settings,
+            __base__=MissionTables,
             observed=(list[str], list(self.observed or self._numbers)),
             actions=(list[str], list(self.actions)),
             params=(table, pydantic.Field({}, validate_default=True)),

@@ -14,13 +14,13 @@ from perilune.core.errors import InputError, suggest
 from perilune.core.kernels import RESET_NEXT_STEP, RESET_SAME_STEP, REST
 from perilune.core.mission import Mission
 from perilune.core.records import Array
-from perilune.core.settings import stack
 from perilune.core.simulator import MAX_SEED
+from perilune.core.tables import stack
 from perilune.missions import catalogue
 from perilune.missions.camera import FrameSimulator
+from perilune.missions.compiled_scenario import CompiledScenario
 from perilune.missions.filmed_scenario import FilmedScenario
 from perilune.missions.loading import check_scenario, read_mission
-from perilune.missions.scenario import OwnScenario
 
 ON_ENDING = {
     AutoresetMode.NEXT_STEP: RESET_NEXT_STEP,
@@ -30,24 +30,24 @@ ON_ENDING = {
 Info = dict[str, Any]
 
 
-def _scenario(preset: str, named: str | None, options: dict[str, Any]) -> OwnScenario:
+def _scenario(preset: str, named: str | None, options: dict[str, Any]) -> CompiledScenario:
     """An option is a table of settings, or a keyword of the environment that we mirror."""
     named, kind = named or preset, catalogue.mission_of(preset)
     tables = read_mission(named)[1]
     scenario = check_scenario(tables, named)
     if scenario.kind != kind:  # the id carries its mission's time limit
         raise InputError(f"{named} is a '{scenario.kind}' mission, and this id is for '{kind}'.")
-    aliases = getattr(catalogue.module(scenario.kind), "GYMNASIUM_OPTIONS", {})
+    aliases = scenario.settings.gymnasium_options
     known = [*aliases, *type(scenario.settings).model_fields]
     for option in options:
         if option.partition(".")[0] not in known:
             raise InputError(f"{named}: unknown option '{option}'. {suggest(option, known)}")
     changes = {aliases.get(option, option): value for option, value in options.items()}
-    return cast(OwnScenario, check_scenario(stack(tables, changes), named))
+    return cast(CompiledScenario, check_scenario(stack(tables, changes), named))
 
 
 def _simulators(
-    scenario: OwnScenario,
+    scenario: CompiledScenario,
     slots: int,
     mode: AutoresetMode,
     time_limit_steps: int | None = None,

@@ -5,19 +5,19 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from perilune.core.records import Array
 from perilune.core.shapes import Colour
-from perilune.core.simulator import Simulator
-from perilune.drawing.frames import SIDE_PX
+from perilune.core.simulator import Simulator, Space
+from perilune.drawing.frames import SIDE_PX, frame_space
 from perilune.missions import catalogue
 from perilune.missions.camera import FLOWN_SLOTS, FrameSimulator
+from perilune.missions.compiled_scenario import CompiledScenario
 from perilune.missions.gym_simulator import GymSimulator
-from perilune.missions.scenario import OwnScenario
 
 if TYPE_CHECKING:
     from perilune.core.driver import Driver
@@ -26,12 +26,10 @@ View = tuple[float, float, float]  # the left, the top, and pixels per unit
 
 
 @dataclasses.dataclass(frozen=True)
-class FilmedScenario(OwnScenario):
-    def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
-        """A scripted pilot reads the instruments."""
-        return super().changes_for(piloted, nominal) | (
-            {"camera.enabled": False} if piloted else {}
-        )
+class FilmedScenario(CompiledScenario):
+    @property
+    def spaces(self) -> tuple[Space, Space]:
+        return frame_space(), self.mission.action_space
 
     def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
         from perilune.core.driver import Driver
@@ -50,7 +48,7 @@ class FilmedScenario(OwnScenario):
         (left, bottom), (right, top) = scene.lower_left, scene.upper_right
         side = min(right - left, top - bottom)
         view = (left + right - side) / 2, (bottom + top + side) / 2, SIDE_PX / side
-        draw = catalogue.module(self.kind, "scene").draw
+        draw = catalogue.folder(self.kind).module("scene").draw
         shoot = functools.partial(_shoot, draw, driver, view, scene.background)
         return FrameSimulator(driver, shoot, mode)
 

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -16,14 +16,16 @@ from gymnasium.vector import AutoresetMode
 from pydantic import Field
 
 from perilune.core.errors import InputError, PeriluneError
-from perilune.core.flight import Flight
+from perilune.core.flight import Act, Flight
 from perilune.core.records import Array
-from perilune.core.settings import Settings, Tables
 from perilune.core.simulator import Simulator
+from perilune.core.tables import Tables
+from perilune.drawing.frames import frame_space
 from perilune.missions.camera import OUTSIDE_FLOWN_SLOTS, Camera, FrameSimulator, camera_of
 from perilune.missions.catalogue import GYM_PREFIX
 from perilune.missions.gym_simulator import GymSimulator
 from perilune.missions.scenario import OUTSIDE_SLOTS, Charted, Footage
+from perilune.missions.settings import MissionTables
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,7 +35,7 @@ MAX_SLOTS, MAX_FEATURES = 4096, 20_000
 STRIP_FRAMES = 6
 
 
-class GymSettings(Settings):
+class GymSettings(MissionTables):
     environment: Tables = Field(default_factory=dict)  # keywords for `gymnasium.make`
     camera: Camera | None = None  # its pictures, in place of its observations
 
@@ -45,9 +47,6 @@ class GymScenario:
     verdict_episodes = 100
     is_outside = True
     pilots = ()
-
-    def learner_defaults(self, learner: str) -> Tables:
-        return {}
 
     def _make(self, **options: Any) -> gymnasium.Env[Any, Any]:
         options = {"disable_env_checker": True, **self.settings.environment, **options}
@@ -85,6 +84,13 @@ class GymScenario:
         return env
 
     @property
+    def spaces(self) -> tuple[Any, Any]:
+        env = self._specimen
+        return frame_space() if camera_of(
+            self.settings
+        ) else env.observation_space, env.action_space
+
+    @property
     def charted(self) -> Charted:
         space = self._specimen.action_space
         first = int(getattr(space, "start", 0))
@@ -102,15 +108,10 @@ class GymScenario:
         mode = AutoresetMode.SAME_STEP if resets else AutoresetMode.DISABLED
         return FrameSimulator(inner, inner.shoot, mode)
 
-    def changes_for(self, piloted: bool, nominal: bool) -> dict[str, Any]:
-        if nominal:
-            raise InputError(f"{self.kind} has no dispersions to turn off.")
-        return {}
-
     def reference_simulator(self, slots: int) -> Simulator:
         return self.simulator(slots, resets=False)
 
-    def pilot(self, name: str) -> Callable[[Array], Array]:
+    def pilot(self, name: str) -> Act:
         raise InputError(f"{self.kind} has no scripted pilots.")
 
     def columns(self, flight: Flight) -> dict[str, Array]:

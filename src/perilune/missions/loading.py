@@ -5,13 +5,15 @@ import re
 from pathlib import Path
 
 from perilune.core.errors import InputError, suggest
-from perilune.core.settings import Tables, check, read_toml
+from perilune.core.settings import check
+from perilune.core.tables import Tables, read_toml
 from perilune.missions import catalogue
 from perilune.missions.camera import camera_of
 from perilune.missions.catalogue import GYM_PREFIX
+from perilune.missions.compiled_scenario import CompiledScenario
 from perilune.missions.filmed_scenario import FilmedScenario
 from perilune.missions.gym_scenario import GymScenario, GymSettings
-from perilune.missions.scenario import OwnScenario, Scenario
+from perilune.missions.scenario import Scenario
 
 RUN_KEYS = ("learner", "seed", "format", "name")  # in a file, but not the mission's own
 DEFINITION = re.compile(r"(?!gym:)[\w.]+:\w+")  # module:name, a user's own mission
@@ -50,13 +52,13 @@ def check_scenario(tables: Tables, source: str) -> Scenario:
     outside = isinstance(kind, str) and kind.startswith(GYM_PREFIX)
     if kind not in known and not (isinstance(kind, str) and _is_kind(kind)):
         raise InputError(f"{source}: unknown mission {kind!r}. {suggest(str(kind), known)}")
-    model = GymSettings if outside else catalogue.module(kind, "config").MissionSettings
+    model = GymSettings if outside else catalogue.blueprint(kind).settings_model
     if "camera" in own.keys() - model.model_fields.keys():
         raise InputError(f"{source}: the mission '{kind}' has no camera, so it gives no frames.")
     for key in sorted(own.keys() - model.model_fields.keys()):
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
     settings = check(model, own, source)
-    if outside:
+    if isinstance(settings, GymSettings):
         return GymScenario(kind, settings)
-    return (FilmedScenario if camera_of(settings) else OwnScenario)(kind, settings, source)
+    return (FilmedScenario if camera_of(settings) else CompiledScenario)(kind, settings, source)

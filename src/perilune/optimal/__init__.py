@@ -1,12 +1,11 @@
 """The best that any pilot could do. A mission that has an optimum has a module of its name here."""
 
 import importlib
-import importlib.util
 from typing import Any, NamedTuple
 
 from perilune.core.errors import InputError, import_extra
 from perilune.core.records import Array
-from perilune.missions.scenario import OwnScenario, Scenario
+from perilune.missions.scenario import Scenario
 
 
 class Optimum(NamedTuple):
@@ -14,17 +13,9 @@ class Optimum(NamedTuple):
     columns: dict[str, Array]  # the flight, named as the mission's trajectory columns
 
 
-def exists(scenario: Scenario) -> bool:
-    return (
-        isinstance(scenario, OwnScenario)
-        and getattr(scenario.settings, "has_optimum", True)
-        and bool(importlib.util.find_spec(f"{__name__}.{scenario.kind}"))
-    )
-
-
 def solver(scenario: Scenario) -> Any:
     """A `Solver`, as in `optimal.rocket`."""
-    if not exists(scenario):
+    if not scenario.settings.has_optimum:
         raise InputError(
             f"There is no optimum for the mission '{scenario.kind}' with these settings. "
             "There is one for a rocket's orbit or landing, on engines without a thrust curve."

@@ -7,11 +7,12 @@ import numpy as np
 
 from perilune.core.errors import PeriluneError
 from perilune.core.records import Array
+from perilune.core.simulator import batches
+from perilune.missions.compiled_scenario import CompiledScenario
 from perilune.missions.rocket.config import MissionSettings
 from perilune.missions.rocket.draws import Draws, nominal, spreads_of
 from perilune.missions.rocket.records import LANDING
 from perilune.missions.rocket.vehicle import stage_delta_v_m_s
-from perilune.missions.scenario import OwnScenario
 from perilune.optimal import Optimum
 from perilune.optimal.ascent import Ascent
 from perilune.optimal.descent import Descent
@@ -22,7 +23,7 @@ GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 
 
 class Solver:
-    def __init__(self, scenario: OwnScenario) -> None:
+    def __init__(self, scenario: CompiledScenario) -> None:
         self.scenario, params = scenario, scenario.mission.values
         assert isinstance(scenario.settings, MissionSettings)
         self.model = PointMass(scenario.settings, params)
@@ -86,8 +87,8 @@ class Solver:
 
     def _draws(self, seed: int, episodes: int) -> Array:
         simulator, rows = self.scenario.simulator(episodes, resets=False), []
-        for first in range(0, episodes, simulator.slots):
-            simulator.reset(seed + first)
-            states = self.scenario.states(simulator.snapshot(np.arange(simulator.slots)))
+        for count, first in batches(simulator, episodes, seed):
+            simulator.reset(first, count)
+            states = self.scenario.states(simulator.snapshot(np.arange(count)))
             rows.append(np.column_stack([states[name] for name in Draws._fields]))
-        return np.vstack(rows)[:episodes]
+        return np.vstack(rows)

@@ -40,7 +40,7 @@ def _write_charts(run: folder.Run, flight: Flight) -> None:
     columns = config.scenario.columns(flight)
     best = None
     try:
-        if optimal.exists(config.scenario):
+        if config.scenario.settings.has_optimum:
             best = optimal.solver(config.scenario).of_episode(flight.seed).columns
     except PeriluneError as error:
         log.warning("The charts show no optimal flight. %s", error)

@@ -10,15 +10,14 @@ import numpy as np
 from perilune.core.records import Array
 from perilune.drawing.frames import SIDE_PX
 from perilune.worldmodel.layers import Weights
+from perilune.worldmodel.locating import Sightings, moving
 from perilune.worldmodel.object_autoencoder import (
     CELL_CENTRES_PX,
     CELL_PX,
     ObjectAutoencoder,
     Pose,
-    Sightings,
     corners_around,
     glimpses,
-    moving,
 )
 from perilune.worldmodel.plain_autoencoder import PlainAutoencoder
 from perilune.worldmodel.recording import Recording

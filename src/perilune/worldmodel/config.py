@@ -53,6 +53,7 @@ class WorldModelSettings(LearnerSettings):
 BUDGET = {"steps": 100_000}
 ENTRY = Entry(
     "Learns a model of the world from frames, and a policy inside that model.",
+    "perilune.worldmodel.learner:WorldModelLearner",
     WorldModelSettings,
     BUDGET,
     BUDGET,

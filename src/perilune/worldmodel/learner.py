@@ -18,7 +18,7 @@ from perilune.core.records import Array
 from perilune.core.simulator import Ledger, Simulator, hash_seed
 from perilune.drawing.frames import frame_space
 from perilune.learners import ppo
-from perilune.learners.base import Figures
+from perilune.learners.base import Figures, Learner
 from perilune.learners.config import PPOSettings
 from perilune.learners.optimiser import cosine
 from perilune.worldmodel import autoencoder_training as lessons
@@ -27,8 +27,8 @@ from perilune.worldmodel.explorer import explorer
 from perilune.worldmodel.fitting import CHUNK, Loss, fit
 from perilune.worldmodel.imagination import Imagination
 from perilune.worldmodel.layers import Weights
+from perilune.worldmodel.locating import Sightings
 from perilune.worldmodel.model import FORMS, WorldModel
-from perilune.worldmodel.object_autoencoder import Sightings
 from perilune.worldmodel.policy import FramePolicy
 from perilune.worldmodel.predictor import last_rewards
 from perilune.worldmodel.predictor_training import Encoded, Windows, predictor_loss, windows
@@ -66,9 +66,7 @@ class State(NamedTuple):
 Round = tuple[State, Figures]
 
 
-class WorldModelLearner:
-    """Unlike other learners, it flies whole episodes, in a simulator that does not reset itself."""
-
+class WorldModelLearner(Learner):
     whole_episodes = True
 
     def __init__(self, settings: WorldModelSettings, simulator: Simulator, seed: int) -> None:
@@ -96,7 +94,7 @@ class WorldModelLearner:
             self._model(state), self.ppo.policy(state.practice) if practised else None
         )
 
-    def progress(self, state: State) -> float:
+    def progress(self, state: State, spent: float) -> float:
         """The budget of real steps says nothing of the first fit, which takes none."""
         if not self.settings.trains_policy:
             return (self._spent(state) + int(state.fits)) / (1 + 2 * PARTS)

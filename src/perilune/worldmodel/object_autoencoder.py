@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.drawing.frames import SIDE_PX
 from perilune.worldmodel.layers import Weights, new_layers, relu
+from perilune.worldmodel.locating import REACH_PX, Sightings, moving
 from perilune.worldmodel.plain_autoencoder import CODE, PlainAutoencoder
 from perilune.worldmodel.recording import Recording
 
@@ -24,13 +24,11 @@ GLIMPSE_PX, MATTES = 16, 2
 GLIMPSE_CENTRES_PX = np.arange(GLIMPSE_PX, dtype=np.float32) + 0.5
 # The mattes are sampled again around their centroid, with enough blur to hide the pixel grid.
 GRID_PX, BLUR_PX = np.linspace(-6, 6, 11, dtype=np.float32), 0.8
-REACH_PX = 7.0  # how far from its middle an object may extend
 FINENESS = 2  # of the sprite's pixels, in one of a frame's
 SPRITE_PX = FINENESS * GLIMPSE_PX
 _FROM_MIDDLE_PX = (np.arange(SPRITE_PX) + 0.5) / FINENESS - GLIMPSE_PX / 2
 _WITHIN_REACH = np.hypot(*np.meshgrid(_FROM_MIDDLE_PX, _FROM_MIDDLE_PX))[..., None] < REACH_PX + 0.5
 SPRITE_CANDIDATES = 6000  # frames
-LEAST_SHARE = 0.2  # of its usual area: with less in the picture, the object counts as gone
 
 
 class Pose(NamedTuple):
@@ -38,40 +36,6 @@ class Pose(NamedTuple):
     y_px: Any
     cos: Any
     sin: Any
-
-
-class Sightings(NamedTuple):
-    """Roughly where something moves in each recorded frame, from its difference to the backdrop."""
-
-    places_px: Array  # (frames, 2)
-    amounts: Array
-
-    @classmethod
-    def of(cls, seen: Recording, most: int | None = None) -> "Sightings":
-        def sight(indices: Array) -> Array:
-            moved = moving(seen.frames(indices), seen.backdrops_of(indices))
-            near = np.abs(np.arange(SIDE_PX)[:, None] - np.arange(SIDE_PX)) / REACH_PX
-            tent = np.maximum(1 - near, 0).astype(np.float32)
-            y, x = np.divmod((tent @ moved @ tent).reshape(len(moved), -1).argmax(1), SIDE_PX)
-            moved *= (near[y] <= 1)[:, :, None] & (near[x] <= 1)[:, None]
-            amounts, centres = moved.sum(axis=(1, 2)), np.arange(SIDE_PX) + 0.5
-            sums = np.column_stack([moved.sum(axis=1) @ centres, moved.sum(axis=2) @ centres])
-            return np.column_stack([sums / (amounts[:, None] + 1e-9), amounts])
-
-        rows = seen.mapped(sight, most).astype(np.float32)
-        if not rows[:, 2].any():
-            raise InputError("Nothing moves in the recorded frames, so there is nothing to learn.")
-        return cls(rows[:, :2], rows[:, 2] / np.median(rows[rows[:, 2] > 0, 2]))
-
-    @property
-    def visible(self) -> Array:
-        return self.amounts > LEAST_SHARE
-
-
-def moving(frames: Array, backdrops: Array) -> Array:
-    """For each pixel, how far it is from the backdrop's, from 0 to 1."""
-    gaps = np.maximum(frames, backdrops) - np.minimum(frames, backdrops)
-    return np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2]) / np.float32(255)
 
 
 def glimpses(frames: Any, corners: Any, xp: Any = np) -> Any:

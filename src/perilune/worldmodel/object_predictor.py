@@ -12,7 +12,8 @@ import numpy as np
 from perilune.core.records import Array
 from perilune.drawing.frames import SIDE_PX
 from perilune.worldmodel.layers import Weights, new_layers, relu
-from perilune.worldmodel.object_autoencoder import HALF_PX, POSE, REACH_PX
+from perilune.worldmodel.locating import REACH_PX
+from perilune.worldmodel.object_autoencoder import HALF_PX, POSE
 from perilune.worldmodel.predictor import (
     HEAD_WIDTH,
     UNITS,

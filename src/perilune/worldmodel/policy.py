@@ -1,5 +1,6 @@
 """A policy that flies from frames alone, through a world model's beliefs. It needs only NumPy."""
 
+import functools
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Space
 from perilune.drawing.frames import SHAPE, frame_space
+from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.policy import Arrays, Policy, under
 from perilune.learners.scaling import ActionDecoder, feature_count
 from perilune.worldmodel.model import WorldModel, as_frames
@@ -53,30 +55,39 @@ class Watcher:
             part[..., rows] = news
 
 
-class FramePolicy(Policy):
-    """It has memory: show it every frame in order, and `reset` it when an episode ends.
+class Follower:
+    """Flies many episodes from their frames: a `Remembering` act.
 
     It computes in float64, so that an action does not depend on the size of the batch.
     """
 
-    kind = "frames"
-
-    def __init__(self, model: WorldModel, actor: Policy | None) -> None:
-        super().__init__(frame_space(), model.action_space)
-        self.model, self.actor = model, actor
+    def __init__(self, model: WorldModel, actor: Policy) -> None:
+        weights = {name: part.astype(float) for name, part in model.weights.items()}
+        self.model, self.actor = WorldModel(weights, model.action_space, model.action_repeat), actor
         self._decode = ActionDecoder(model.action_space)
         self._watcher: Watcher | None = None
+        self._rows = np.zeros(0, int)  # the watcher's, of the frames that it is shown
+        self._waits = np.zeros(0, int)  # steps until each episode's next decision
 
-    def __call__(self, observation: ArrayLike) -> Any:
-        """The action for one frame, or the actions for a frame of each of many episodes."""
-        frames = as_frames(observation)
-        if frames.ndim > 4:
-            raise InputError(f"Give a frame, or a batch of them, not the shape {frames.shape}.")
-        actions = self.act(frames.reshape(-1, *SHAPE))
-        return actions[0] if frames.ndim == 3 else actions
+    def __call__(self, observations: Array) -> Array:
+        if self._watcher is None:
+            self._watcher = Watcher(self.model, len(observations))
+            self._rows, self._waits = np.arange(len(observations)), np.zeros(len(observations), int)
+        if len(observations) != len(self._rows):
+            raise InputError(
+                f"This policy is following {len(self._rows)} episodes, and was given "
+                f"{len(observations)} frames. Call its reset() before new episodes."
+            )
+        due = self._waits[self._rows] == 0
+        if len(rows := self._rows[due]):
+            frames = observations[due].astype(np.uint8, copy=False).reshape(-1, *SHAPE)
+            actions = self.actor.act(self._watcher.see(rows, frames))
+            self._watcher.actions[:, rows] = encoded(self.model.action_space, actions)
+            self._waits[rows] = self.model.action_repeat
+        self._waits[self._rows] -= 1
+        return self._decode(self._watcher.actions[:, self._rows])
 
     def reset(self, mask: ArrayLike | None = None) -> None:
-        """Forget every episode, or those of the rows where `mask` is true."""
         if mask is None:
             self._watcher = None
         elif self._watcher:
@@ -88,35 +99,37 @@ class FramePolicy(Policy):
             self._watcher.begun[self._rows[chosen]], self._waits[self._rows[chosen]] = False, 0
 
     def keep(self, mask: Array) -> None:
-        """From now on it is shown only these of its rows."""
-        self._rows: Array = self._rows[mask]
+        self._rows = self._rows[mask]
 
-    def act(self, observations: Array) -> Array:
+
+class FramePolicy(Policy):
+    """It has memory: show it every frame in order, and `reset` it when an episode ends."""
+
+    kind = "frames"
+
+    def __init__(self, model: WorldModel, actor: Policy | None) -> None:
+        super().__init__(frame_space(), model.action_space)
+        self.model, self.actor = model, actor
+
+    def __call__(self, observation: ArrayLike) -> Any:
+        """The action for one frame, or the actions for a frame of each of many episodes."""
+        frames = as_frames(observation)
+        if frames.ndim > 4:
+            raise InputError(f"Give a frame, or a batch of them, not the shape {frames.shape}.")
+        actions = self.act(frames.reshape(-1, *SHAPE))
+        return actions[0] if frames.ndim == 3 else actions
+
+    def reset(self, mask: ArrayLike | None = None) -> None:
+        """Forget every episode, or those of the rows where `mask` is true."""
+        self.act.reset(mask)
+
+    @functools.cached_property
+    def act(self) -> Follower:
         if self.actor is None:
             raise InputError(
                 "This run trained a world model and no policy. Try: perilune predict RUN"
             )
-        if self._watcher is None:
-            weights = {name: part.astype(float) for name, part in self.model.weights.items()}
-            precise = WorldModel(weights, self.action_space, self.model.action_repeat)
-            self._watcher, self._rows = (
-                Watcher(precise, len(observations)),
-                np.arange(len(observations)),
-            )
-            self._waits: Array = np.zeros(len(observations), int)  # until the next decision
-        if len(observations) != len(self._rows):
-            raise InputError(
-                f"This policy is following {len(self._rows)} episodes, and was given "
-                f"{len(observations)} frames. Call its reset() before new episodes."
-            )
-        due = self._waits[self._rows] == 0
-        if len(rows := self._rows[due]):
-            frames = observations[due].astype(np.uint8, copy=False).reshape(-1, *SHAPE)
-            actions = self.actor.act(self._watcher.see(rows, frames))
-            self._watcher.actions[:, rows] = encoded(self.action_space, actions)
-            self._waits[rows] = self.model.action_repeat
-        self._waits[self._rows] -= 1
-        return self._decode(self._watcher.actions[:, self._rows])
+        return Follower(self.model, self.actor)
 
     def _weights(self) -> dict[str, Array]:
         actor = self.actor.to_arrays() if self.actor else {}
@@ -129,5 +142,5 @@ class FramePolicy(Policy):
     @classmethod
     def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
         model = WorldModel(under("model", saved), action_space, saved["action_repeat"].item())
-        actor = Policy.from_arrays(arrays) if (arrays := under("actor", saved)) else None
+        actor = NetworkPolicy.from_arrays(arrays) if (arrays := under("actor", saved)) else None
         return cls(model, actor)

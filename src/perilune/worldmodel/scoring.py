@@ -6,15 +6,14 @@ All is measured in pictures: where the object is in a decoded frame, against the
 import dataclasses
 import json
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator
 from perilune.drawing.frames import SIDE_PX
+from perilune.worldmodel.locating import Locator
 from perilune.worldmodel.model import WorldModel
-from perilune.worldmodel.object_autoencoder import REACH_PX, moving
 from perilune.worldmodel.recording import Recording, in_batches, random_actions, record
 
 HORIZONS = (1, 10, 50)  # in the environment's steps, as are the next two
@@ -22,7 +21,6 @@ WARM_UP_STEPS, WINDOW_EVERY_STEPS = 10, 10
 LAST_STEP = 200  # or the rare episode that lies still until its time limit would flatter the mean
 RECONSTRUCTED_FRAMES = 2000
 MARGIN_PX = 5  # a window counts while the true centre stays this far inside the picture
-FAINT, LOST = 0.05, 0.3  # shares of the object's usual tint in a pixel, and in all
 REGION_SHARE, REGION_WINDOWS, FUTURES = 0.9, 400, 38
 PREDICTORS = ("model", "repeat", "constant_velocity", "shuffled_actions")
 
@@ -42,46 +40,6 @@ class Scores:
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), indent=2)
-
-
-class Locator(NamedTuple):
-    """Finds the centroid of the pixels that have the object's tint."""
-
-    tint: Array
-    peak: float = 1.0
-    usual_mass: float = 0.0
-
-    @classmethod
-    def of(cls, seen: Recording, tint: tuple[float, float, float] | None) -> "Locator":
-        """Without a `tint`, take what sets the moving pixels' colour apart from the rest."""
-        some = np.linspace(0, seen.size - 1, 200).astype(int)
-        frames, backdrops = seen.frames(some), seen.backdrops_of(some)
-        moved = moving(frames, backdrops)
-        colour = np.median(frames[moved >= np.median(moved.max(axis=(1, 2))) / 2], axis=0)
-        still = backdrops[:, ::4, ::4].reshape(-1, 3)
-        contrast = colour - np.median(still, axis=0)
-        estimate = np.linalg.solve(np.cov(still.T) + 100 * np.eye(3), contrast)
-        weights = np.array(estimate if tint is None else tint, np.float32)
-        locator = cls(weights, float(weights @ contrast))
-        return locator._replace(usual_mass=float(np.median(locator._moments(frames)[:, 2])))
-
-    def _moments(self, frames: Array) -> Array:
-        tinted = frames.astype(np.float32) @ self.tint
-        tinted -= np.median(tinted[:, ::5, ::5], axis=(1, 2), keepdims=True) + FAINT * self.peak
-        tinted, pixels = np.maximum(tinted, 0), np.arange(SIDE_PX, dtype=np.float32)
-        near = np.abs(pixels[:, None] - pixels) / np.float32(REACH_PX)
-        tent = np.maximum(1 - 2 * near, 0)
-        y, x = np.divmod((tent @ tinted @ tent).reshape(len(frames), -1).argmax(axis=1), SIDE_PX)
-        tinted *= (near[y] <= 1)[:, :, None] & (near[x] <= 1)[:, None]
-        across, down = tinted.sum(axis=1), tinted.sum(axis=2)
-        return np.column_stack([across @ (pixels + 0.5), down @ (pixels + 0.5), down.sum(axis=1)])
-
-    def __call__(self, frames: Array) -> Array:
-        """(x, y) in each frame, or NaN where the object is lost."""
-        moments = self._moments(frames)
-        return moments[:, :2] / np.where(
-            moments[:, 2:] > LOST * self.usual_mass, moments[:, 2:], np.nan
-        )
 
 
 def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:

@@ -6,7 +6,7 @@ from vehicles import APPROACH
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.core.settings import stack
+from perilune.core.tables import stack
 from perilune.experiment.config import configure
 from perilune.experiment.evaluation import fly
 from perilune.experiment.flights import record

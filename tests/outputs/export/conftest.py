@@ -9,7 +9,7 @@ import perilune
 from perilune.experiment.config import configure
 from perilune.experiment.run import Run
 from perilune.learners.network import Layer, new_network
-from perilune.learners.policy import NetworkPolicy
+from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.scaling import Scaler
 
 

@@ -15,9 +15,10 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.experiment.run import Run
 from perilune.learners.grid import Grid
-from perilune.learners.policy import SetPolicy, TablePolicy
+from perilune.learners.network_policy import SetPolicy
 from perilune.learners.scaling import Moments
 from perilune.learners.set_network import Architecture
+from perilune.learners.table_policy import TablePolicy
 from perilune.worldmodel.model import WorldModel
 from perilune.worldmodel.policy import FramePolicy
 

@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.evaluation import evaluate
 from perilune.cli import text
 from perilune.cli.arguments import Changes, Count, Name
 from perilune.outputs import wording
@@ -43,7 +43,7 @@ class Evaluate:
 
     def __call__(self, changes: Changes) -> None:
         with contextlib.redirect_stdout(sys.stderr):  # Ray, or an environment, may print
-            verdict = api.evaluate(
+            verdict = evaluate(
                 self.run,
                 pilot=self.pilot,
                 episodes=self.episodes,

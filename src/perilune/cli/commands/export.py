@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.exports import export
 from perilune.cli.arguments import Changes
 
 
@@ -22,4 +22,4 @@ class Export:
     """The ONNX file, or the name of PATH.c and PATH.h. Unless given: policy."""
 
     def __call__(self, changes: Changes) -> None:
-        print(*api.export(self.run, self.out, format=self.format), sep="\n")
+        print(*export(self.run, self.out, format=self.format), sep="\n")

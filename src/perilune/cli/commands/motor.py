@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.motors import motor
 from perilune.cli import text
 from perilune.cli.arguments import Changes, Name
 
@@ -24,10 +24,10 @@ class Motor:
     """Print one JSON object."""
 
     def __call__(self, changes: Changes) -> None:
-        motor = api.motor(self.file, name=self.name)
+        curve = motor(self.file, name=self.name)
         if self.json:
-            named = {"name": motor.name, "impulse_class": motor.impulse_class}
-            print(dumps(named | motor.figures, indent=2))
+            named = {"name": curve.name, "impulse_class": curve.impulse_class}
+            print(dumps(named | curve.figures, indent=2))
         else:
-            print(f"Motor {motor.name!r}, class {motor.impulse_class}")
-            print(text.figures(motor.figures))
+            print(f"Motor {curve.name!r}, class {curve.impulse_class}")
+            print(text.figures(curve.figures))

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.optima import optimum
 from perilune.cli import text
 from perilune.cli.arguments import Changes
 
@@ -22,5 +22,5 @@ class Optimal:
     """Print one JSON object."""
 
     def __call__(self, changes: Changes) -> None:
-        figures = api.optimum(self.mission, settings=changes)
+        figures = optimum(self.mission, settings=changes)
         print(dumps(figures, indent=2) if self.json else text.figures(figures))

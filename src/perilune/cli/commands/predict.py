@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.prediction import predict
 from perilune.cli.arguments import Changes, Count
 from perilune.cli.prediction_text import prediction
 
@@ -31,7 +31,7 @@ class Predict:
         from perilune.experiment.run import PREDICTION_SHEET
 
         out = self.out or (None if self.json else self.run / PREDICTION_SHEET)
-        scores = api.predict(self.run, out=out, episodes=self.episodes, seed=self.seed)
+        scores = predict(self.run, out=out, episodes=self.episodes, seed=self.seed)
         print(scores.to_json() if self.json else prediction(scores))
         if out and scores.windows and not self.json:
             print(f"\nPictures: {out} {out.with_suffix('.gif')}")

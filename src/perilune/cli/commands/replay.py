@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.replays import replay
 from perilune.cli.arguments import Changes, Name
 
 
@@ -27,7 +27,7 @@ class Replay:
     """Turn the vehicle's dispersions off."""
 
     def __call__(self, changes: Changes) -> None:
-        outcome = api.replay(
+        outcome = replay(
             self.run,
             self.out,
             pilot=self.pilot,

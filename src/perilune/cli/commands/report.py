@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.reports import report
 from perilune.cli.arguments import Changes, Count
 
 
@@ -28,7 +28,7 @@ class Report:
 
     def __call__(self, changes: Changes) -> None:
         print(
-            api.report(
+            report(
                 self.runs,
                 self.out,
                 episodes=self.episodes,

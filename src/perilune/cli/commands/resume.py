@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.training import resume
 from perilune.cli import text
 from perilune.cli.arguments import Changes
 from perilune.cli.progress import progress_bar
@@ -24,5 +24,5 @@ class Resume:
 
     def __call__(self, changes: Changes) -> None:
         with progress_bar() as progress:
-            run = api.resume(self.run, pictures=not self.no_pictures, progress=progress)
+            run = resume(self.run, pictures=not self.no_pictures, progress=progress)
         print(text.finished(run))

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from tyro import conf
 
-from perilune import api
-from perilune.api.sweeps import SEEDS
+from perilune.api.sweeps import SEEDS, sweep
 from perilune.cli import sweeps
 from perilune.cli.arguments import Changes, Count
 from perilune.cli.commands.train import Train
@@ -48,7 +47,7 @@ class Sweep(ManyRuns):
     def __call__(self, changes: Changes) -> None:
         grid = sweeps.parse("--grid", self.grid, sweeps.values)
         with jobs_bar() as progress:
-            result = api.sweep(
+            result = sweep(
                 self.mission,
                 seeds=self.seeds,
                 grid=grid,

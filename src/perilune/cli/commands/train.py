@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from tyro import conf
 
-from perilune import api
+from perilune.api.training import train
 from perilune.cli import text
 from perilune.cli.arguments import Changes, Count, Name
 from perilune.cli.progress import progress_bar
@@ -51,5 +51,5 @@ class Train:
 
     def __call__(self, changes: Changes) -> None:
         with progress_bar() as progress:
-            run = api.train(self.mission, **self.options(changes), progress=progress)
+            run = train(self.mission, **self.options(changes), progress=progress)
         print(text.finished(run))

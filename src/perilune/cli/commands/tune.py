@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from tyro import conf
 
-from perilune import api
-from perilune.api.sweeps import SEEDS, SEEDS_PER_TRIAL, TRIALS
+from perilune.api.sweeps import SEEDS
+from perilune.api.tuning import SEEDS_PER_TRIAL, TRIALS, tune
 from perilune.cli import sweeps
 from perilune.cli.arguments import Changes, Count
 from perilune.cli.commands.sweep import ManyRuns
@@ -36,7 +36,7 @@ class Tune(ManyRuns):
     def __call__(self, changes: Changes) -> None:
         search = sweeps.parse("--search", self.search, sweeps.values_or_range)
         with jobs_bar() as progress:
-            result = api.tune(
+            result = tune(
                 self.mission,
                 trials=self.trials,
                 search=search,

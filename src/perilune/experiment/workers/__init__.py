@@ -1,6 +1,6 @@
 """Runs jobs in other processes: on this machine's cores, or on a Ray cluster."""
 
-from perilune.experiment.sweeps import check_count
+from perilune.core.errors import check_count
 from perilune.experiment.workers.base import MAX_WORKERS, Job, JobError, Tell, Workers
 from perilune.experiment.workers.cluster import RayWorkers
 from perilune.experiment.workers.local import LocalWorkers

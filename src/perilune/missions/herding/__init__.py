@@ -1,5 +1,5 @@
 """Herd ground robots over a line with one drone, as in Mission 7a of the IARC."""
 
-TIME_LIMIT_STEPS = None  # the deadline is a rule of the task
-PILOTS = ("idle", "random", "heuristic", "planner")
-PILOT_SETTINGS = {"autopilot.actions": "robots"}
+from perilune.missions.blueprint import Folder
+
+FOLDER = Folder(__name__, pilots=("idle", "random", "heuristic", "planner"))

@@ -1,11 +1,12 @@
 """The herding game's settings."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from perilune.core.settings import Settings
+from perilune.missions.settings import MissionTables
 
 MAX_ROBOTS, MAX_OBSTACLES = 32, 8
 SHARE_NEEDED = 0.7
@@ -64,15 +65,17 @@ class Reward(Settings):
     heading_factor: Literal["step", "linear"] = "linear"
 
 
-class MissionSettings(Settings):
+class MissionSettings(MissionTables):
+    for_pilots: ClassVar = {"autopilot.actions": "robots"}
+
     arena: Arena = Field(default_factory=Arena)
     drone: Drone = Field(default_factory=Drone)
     autopilot: Autopilot = Field(default_factory=Autopilot)
     noise: Noise = Field(default_factory=Noise)
     reward: Reward = Field(default_factory=Reward)
 
-    def learner_defaults(self, name: str) -> dict[str, Any]:
-        if name != "ppo":
+    def learner_defaults(self, learner: str) -> dict[str, Any]:
+        if learner != "ppo":
             return {}
         between = {"action_between": 0} if self.autopilot.actions == "robots" else {}
         return between | {

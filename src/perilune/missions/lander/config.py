@@ -1,9 +1,12 @@
 """The lander's settings."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from perilune.core.settings import Settings
 from perilune.missions.camera import Camera
+from perilune.missions.settings import MissionTables
 
 
 class World(Settings):
@@ -20,7 +23,15 @@ class Wind(Settings):
     torque_n_m: float = Field(1.5, ge=-100.0, le=100.0)  # the peak of the turbulence
 
 
-class MissionSettings(Settings):
+class MissionSettings(MissionTables):
+    gymnasium_options: ClassVar = {
+        "continuous": "engines.continuous",
+        "gravity": "world.gravity_m_s2",
+        "enable_wind": "wind.enabled",
+        "wind_power": "wind.force_n",
+        "turbulence_power": "wind.torque_n_m",
+    }
+
     world: World = World()
     engines: Engines = Engines()
     wind: Wind = Wind()

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.mission import Mission, Rules
-from perilune.missions.lander import TIME_LIMIT_STEPS, scene, task
+from perilune.missions.lander import FOLDER, scene, task
 from perilune.missions.lander.body import STEP_S, Params, State
 from perilune.missions.lander.config import MissionSettings
 from perilune.missions.lander.reference import JudgedBox2DLander
@@ -33,7 +33,7 @@ def build(settings: MissionSettings) -> Mission:
         reward_terms=task.Reward,
         metrics=task.Metrics,
         step_s=STEP_S,
-        time_limit_steps=TIME_LIMIT_STEPS,
+        time_limit_steps=FOLDER.time_limit_steps,
         scene=scene.scene,
         path_scene=scene.path_scene,
         columns=task.columns,

@@ -10,7 +10,6 @@ from perilune.core.errors import import_extra
 from perilune.core.records import Array
 from perilune.core.simulator import TIME_LIMIT
 from perilune.missions.camera import camera_of
-from perilune.missions.lander import GYMNASIUM_OPTIONS
 from perilune.missions.lander.body import STEP_S
 from perilune.missions.lander.config import MissionSettings
 from perilune.missions.lander.task import PAD_X_M, Metrics, judge, throttles
@@ -22,7 +21,7 @@ class JudgedBox2DLander(gymnasium.Wrapper[Array, Any, Array, Any]):
     def __init__(self, settings: MissionSettings) -> None:
         import_extra("Box2D", "box2d", "Gymnasium's lander")
         tables = settings.model_dump()
-        keys = {option: key.split(".") for option, key in GYMNASIUM_OPTIONS.items()}
+        keys = {option: key.split(".") for option, key in settings.gymnasium_options.items()}
         options = {option: tables[table][name] for option, (table, name) in keys.items()}
         options["render_mode"] = "rgb_array" if camera_of(settings) else None
         super().__init__(gymnasium.make("LunarLander-v3", disable_env_checker=True, **options))

@@ -2,23 +2,22 @@
 
 import itertools
 import math
-import operator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from perilune.core.settings import FilePath, Settings
+from perilune.core.input_files import FilePath
+from perilune.core.settings import Settings
+from perilune.missions.rocket.consistency import check_consistency
 from perilune.missions.rocket.planets import Planet
+from perilune.missions.settings import MissionTables
 from perilune.physics.atmosphere import STANDARD_GRAVITY_M_S2
 
 MAX_STAGES, MAX_DRAG_POINTS = 5, 64
 USUAL_GIMBAL_DEG, USUAL_ROLL_DEG_S2 = 5.0, 5.0
 BODY_NORMAL_FORCE, FINNED_NORMAL_FORCE = 2.0, 10.0  # for each radian
 USUAL_MARGIN_DIAMETERS = 2.0  # of a fin-stable rocket
-# Past these, a size is in the wrong unit. A far larger brake makes the integrator diverge.
-MAX_LENGTH_DIAMETERS, MAX_BRAKE_SECTIONS = 500, 20
-LOWEST_GOAL_M = {"orbit": 1000, "apogee": 10}
 
 Positive = Annotated[float, Field(gt=0, le=1e10)]
 NotNegative = Annotated[float, Field(ge=0, le=1e10)]
@@ -31,35 +30,6 @@ ENGINE_KEYS = (
     *("thrust_n", "sea_level_thrust_n", "isp_s"),
     *("exhaust_speed_m_s", "mass_flow_kg_s", "min_throttle"),
 )
-_NAVIGATED = ("position_{}_m", "speed_{}_m_s", "attitude_{}_deg", "turn_rate_{}_deg_s")
-# Settings that only some goals use. The others refuse them, rather than ignore them.
-ONLY_FOR = {
-    ("orbit",): (
-        *("goal.speed_m_s", "goal.vertical_speed_m_s"),
-        *("vehicle.max_dynamic_pressure_pa", "flight.observation"),
-    ),
-    ("landing",): (
-        *("start", "goal.pad_radius_m", "goal.touchdown_speed_m_s", "goal.touchdown_tilt_deg"),
-        *(f"dispersions.start_{key}" for key in ("altitude_m", "position_m", "speed_m_s")),
-    ),
-    ("apogee",): (
-        *("goal.tolerance_percent", "launch.rail_m", "launch.rail_tilt_deg"),
-        *(f"vehicle.air_brake_{key}" for key in ("area_m2", "time_s", "lockout_s")),
-        *("flight.filter_altitude_noise_m", "flight.filter_acceleration_noise_m_s2"),
-    ),
-    ("orbit", "apogee"): ("goal.altitude_m", "dispersions.goal_altitude_m"),
-    ("orbit", "landing"): (
-        *("vehicle.thruster_turn_deg_s2", "vehicle.thruster_roll_deg_s2"),
-        *("vehicle.gimbal_rate_deg_s", "vehicle.throttle_time_s"),
-        *(f"dispersions.{key.format(kind)}" for key in _NAVIGATED for kind in ("noise", "bias")),
-    ),
-}
-
-
-def _is_changed(settings: Settings, dotted: str) -> bool:
-    within, _, key = dotted.rpartition(".")
-    table = operator.attrgetter(within)(settings) if within else settings
-    return bool(getattr(table, key) != type(table).model_fields[key].default)
 
 
 class Stage(Settings):
@@ -80,7 +50,7 @@ class Stage(Settings):
     @model_validator(mode="after")
     def _has_one_engine(self) -> Self:
         if self.motor is not None:
-            if changed := [key for key in ENGINE_KEYS if _is_changed(self, key)]:
+            if changed := [key for key in ENGINE_KEYS if self.is_changed(key)]:
                 raise ValueError(f"a motor's file gives its thrust, so leave out {changed[0]}.")
             return self
         if self.motor_name is not None:
@@ -242,7 +212,10 @@ class Flight(Settings):
     filter_acceleration_noise_m_s2: float = Field(0.3, ge=0.001, le=100)
 
 
-class MissionSettings(Settings):
+class MissionSettings(MissionTables):
+    for_pilots: ClassVar = {"flight.observation": "full"}  # a law needs more than the basic seven
+    for_nominal: ClassVar = {"dispersions.enabled": False}
+
     planet: Planet
     vehicle: Vehicle
     launch: Launch = Launch()
@@ -253,86 +226,8 @@ class MissionSettings(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        kind, craft, spreads = self.goal.kind, self.vehicle, self.dispersions
-        for kinds, keys in ONLY_FOR.items():
-            for key in keys if kind not in kinds else ():
-                if _is_changed(self, key):
-                    goals = " or ".join(f'"{one}"' for one in kinds)
-                    raise ValueError(f'{key} is for goal.kind = {goals}, not "{kind}".')
-        if self.launch.elevation_m < -self.planet.radius_m / 2:
-            raise ValueError("launch.elevation_m lies over halfway down to the planet's centre.")
-        if spreads.actuator_rate_percent and not craft.limits_rates:
-            raise ValueError(
-                "dispersions.actuator_rate_percent needs a rate to vary: give the vehicle "
-                "air_brake_time_s, throttle_time_s or gimbal_rate_deg_s."
-            )
-        if kind != "apogee" and craft.gimbal_deg == 0 and not craft.thruster_turn_deg_s2:
-            raise ValueError("vehicle: it cannot steer. Give gimbal_deg or thruster_turn_deg_s2.")
-        checks = {
-            "orbit": self._check_orbit,
-            "landing": self._check_landing,
-            "apogee": self._check_apogee,
-        }
-        checks[kind]()
+        check_consistency(self)
         return self
-
-    def _checked_altitude_m(self) -> float:
-        altitude_m, lowest_m = self.goal.altitude_m, LOWEST_GOAL_M[self.goal.kind]
-        if altitude_m is None:
-            raise ValueError("the setting 'goal.altitude_m' is missing.")
-        if altitude_m < lowest_m:
-            raise ValueError(f"goal.altitude_m = {altitude_m:g}: it must be at least {lowest_m:,}.")
-        if self.dispersions.goal_altitude_m >= altitude_m:
-            raise ValueError("dispersions.goal_altitude_m must be less than goal.altitude_m.")
-        return altitude_m
-
-    def _check_orbit(self) -> None:
-        circle_m_s = math.sqrt(self.planet.mu / (self.planet.radius_m + self._checked_altitude_m()))
-        if not 0.7 <= (self.goal.speed_m_s or circle_m_s) / circle_m_s <= 1.41:
-            raise ValueError(
-                f"goal.speed_m_s suits no orbit there; a circle needs {circle_m_s:,.0f}."
-            )
-        if self.flight.observation == "basic" and not self.flight.planar:
-            raise ValueError('flight.observation = "basic" shows only a planar flight.')
-
-    def _check_landing(self) -> None:
-        start, stages = self.start, self.vehicle.stages
-        if start is None:
-            raise ValueError("a landing needs a [start] table, with at least altitude_m.")
-        if len(stages) > 1 or stages[0].min_throttle == 1:
-            raise ValueError("a landing needs one stage, with a min_throttle below 1.")
-        if self.flight.planar and (start.crossrange_m or start.crossrange_speed_m_s):
-            raise ValueError("a start with a crossrange needs flight.planar = false.")
-        if math.hypot(start.downrange_m, start.crossrange_m) > self.planet.radius_m:
-            raise ValueError("the start lies more than the planet's radius from the pad.")
-        if self.dispersions.start_altitude_m >= start.altitude_m:
-            raise ValueError("dispersions.start_altitude_m must be less than start.altitude_m.")
-        for key in ("wind_m_s", "gust_m_s", "drag_percent"):
-            if getattr(self.dispersions, key) and self.planet.atmosphere == "none":
-                raise ValueError(f"dispersions.{key} needs a planet with an atmosphere.")
-
-    def _check_apogee(self) -> None:
-        self._checked_altitude_m()
-        if self.planet.atmosphere == "none":
-            raise ValueError("fins and air brakes need a planet with an atmosphere.")
-        craft = self.vehicle
-        if not 1 <= (diameters := craft.length_m / craft.diameter_m) <= MAX_LENGTH_DIAMETERS:
-            raise ValueError(
-                f"vehicle.length_m is {diameters:,.5g} times vehicle.diameter_m, and must be "
-                f"1 to {MAX_LENGTH_DIAMETERS} times. Are both in metres?"
-            )
-        if (sections := craft.air_brake_area_m2 / craft.section_m2) > MAX_BRAKE_SECTIONS:
-            raise ValueError(
-                f"vehicle.air_brake_area_m2 is {sections:,.1f} times the body's cross-section; "
-                f"the limit is {MAX_BRAKE_SECTIONS}. Is it in square metres?"
-            )
-        if self.pressure_centre_m >= 0 or not self.normal_force_per_rad:
-            raise ValueError(
-                "an apogee needs a fin-stable rocket: vehicle.pressure_centre_m below 0, which is "
-                "behind the centre of mass, and vehicle.normal_force_per_rad above 0."
-            )
-        if craft.gimbal_deg or any(one.min_throttle < 1 for one in craft.stages):
-            raise ValueError("only air brakes fly to an apogee: no gimbal_deg or min_throttle.")
 
     @property
     def normal_force_per_rad(self) -> float:
@@ -346,9 +241,8 @@ class MissionSettings(Settings):
             return craft.pressure_centre_m or 0.0
         return -min(USUAL_MARGIN_DIAMETERS * craft.diameter_m, craft.length_m / 2)
 
-    @property
-    def pilots(self) -> tuple[str, ...]:
-        return ("predictor" if self.goal.kind == "apogee" else "zem-zev", "coast")
+    def suits(self, pilot: str) -> bool:
+        return pilot != ("zem-zev" if self.goal.kind == "apogee" else "predictor")
 
     @property
     def has_optimum(self) -> bool:

@@ -8,7 +8,8 @@ from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.missions.rocket.config import Stage
 from perilune.missions.rocket.records import CURVE_POINTS
-from perilune.physics.motor_file import Motor, read_motor
+from perilune.physics.motor import Motor
+from perilune.physics.motor_file import read_motor
 
 
 class Propulsion(NamedTuple):

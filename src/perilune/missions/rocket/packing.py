@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from perilune.core.errors import InputError
+from perilune.core.input_files import FilePath
 from perilune.core.records import Array
-from perilune.core.settings import FilePath
 from perilune.missions.rocket import forces, vehicle
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.config import (

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, model_validator
 
 from perilune.core.settings import Settings
+from perilune.missions.settings import MissionTables
 
 MAX_BODIES, MAX_KICKS = 16, 32
 MIN_FALL_TIME_S = 1e-5  # a denser body would need thousands of substeps in each step
@@ -90,7 +91,7 @@ class Reward(Settings):
     fuel: Signed = -0.02  # for a unit of Δv
 
 
-class MissionSettings(Settings):
+class MissionSettings(MissionTables):
     world: World = World()
     start: Start = Start()
     goal: Goal = Goal()

@@ -11,11 +11,11 @@ from gymnasium import spaces
 
 from perilune.core import files
 from perilune.core.errors import InputError
+from perilune.core.flight import Remembering
 from perilune.experiment.flights import record
-from perilune.experiment.learners import trains_policy
 from perilune.experiment.run import Run
 from perilune.learners.policy import Policy
-from perilune.missions.scenario import OwnScenario
+from perilune.missions.compiled_scenario import CompiledScenario
 from perilune.outputs.export.c_files import SIGNATURE, VECTORS_ENDING, c_files
 from perilune.outputs.export.interface import Interface
 from perilune.outputs.export.onboard import Computer
@@ -37,7 +37,7 @@ def write_c(run: Run, stem: Path) -> list[Path]:
         raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
     policy, mission = _exportable(run)
     scenario, computer = run.config.scenario, None
-    if mission and mission.onboard and isinstance(scenario, OwnScenario):
+    if mission and mission.onboard and isinstance(scenario, CompiledScenario):
         (flight,) = record(scenario, policy.act, episodes=1, seed=0)
         computer = Computer(mission, mission.onboard, scenario.states(flight.snapshots))
     interface = Interface.of(run, policy, mission)
@@ -72,14 +72,14 @@ def _starts_with(path: Path, signature: bytes) -> bool:
 def _exportable(run: Run) -> tuple[Policy, Mission | None]:
     """An outside environment is not made, so its runs export where it is not installed."""
     policy, scenario = run.policy, run.config.scenario
-    if not trains_policy(run.config.learner):
+    if not run.config.learner.trains_policy:
         raise InputError(f"{run.path}: a world-model run with no policy cannot be exported.")
-    if hasattr(policy, "reset"):
+    if isinstance(policy.act, Remembering):
         raise InputError(
             f"{run.path}: a {run.config.learner.name} policy cannot be exported, because it has "
             "memory. Feed-forward networks and Q-tables can."
         )
-    if not isinstance(scenario, OwnScenario):
+    if not isinstance(scenario, CompiledScenario):
         return policy, None
     mission, seen = scenario.mission, policy.observation_space
     if isinstance(seen, spaces.Box) and len(seen.shape) > 1:  # a camera's frames

@@ -6,7 +6,8 @@ import numpy as np
 
 from perilune.core.records import Array
 from perilune.learners.grid import Grid, cell_of
-from perilune.learners.policy import Policy, TablePolicy
+from perilune.learners.policy import Policy
+from perilune.learners.table_policy import TablePolicy
 from perilune.outputs.export.graph import Graph, Node, look_up
 
 OBSERVATION = "observation"

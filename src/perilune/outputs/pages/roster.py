@@ -1,16 +1,15 @@
 """The runs of a report, sorted: by mission, then by settings, then by score."""
 
-import json
 import os
 import re
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from perilune.core.errors import InputError
-from perilune.experiment.learners import trains_policy
+from perilune.core.tables import flattened
 from perilune.experiment.run import CONFIG, EVALUATION, PREDICTION, Run
 from perilune.experiment.verdict import Verdict
 from perilune.outputs import wording
@@ -33,7 +32,7 @@ class Entry:
 
     @property
     def flies(self) -> bool:
-        return trains_policy(self.run.config.learner)
+        return self.run.config.learner.trains_policy
 
     @property
     def score(self) -> tuple[float, float]:
@@ -104,17 +103,10 @@ def open_entries(paths: Iterable[Path]) -> list[Entry]:
     for path, run in runs.items():
         label, settings = path.relative_to(shared).as_posix(), flattened(run.config.tables())
         verdict = run.verdict if (run.path / EVALUATION).exists() else None
-        prediction = _prediction(run.path / PREDICTION)
+        prediction = run.prediction if (run.path / PREDICTION).exists() else None
         finished = bool(verdict or prediction)
         entries.append(Entry(run, label, settings, run.metrics, finished, verdict, prediction))
     return entries
-
-
-def _prediction(path: Path) -> Scores | None:
-    try:
-        return Scores(**json.loads(path.read_bytes())) if path.exists() else None
-    except (ValueError, TypeError):
-        raise InputError(f"{path}: this file is damaged.") from None
 
 
 def furthest_error_px(scores: Scores) -> tuple[int, float] | None:
@@ -135,19 +127,6 @@ def _runs_at(path: Path) -> list[Run]:
 
 def _by_number(path: Path) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
-
-
-def flattened(tables: Mapping[str, Any], within: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in tables.items():
-        if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
-            value = {str(number): one for number, one in enumerate(value, 1)}
-        flat |= (
-            flattened(value, f"{within}{key}.")
-            if isinstance(value, Mapping)
-            else {f"{within}{key}": value}
-        )
-    return flat
 
 
 def rosters(entries: list[Entry]) -> list[Roster]:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from perilune import optimal
 from perilune.core.errors import PeriluneError
-from perilune.core.flight import Flight
+from perilune.core.flight import Act, Flight
 from perilune.core.notices import log
 from perilune.core.records import Array
-from perilune.experiment.evaluation import Act
 from perilune.experiment.flights import record
 from perilune.experiment.monte_carlo import Sample, fly_sample, worst_first
 from perilune.experiment.run import POLICY, Run
@@ -114,7 +113,7 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
             scenario, act = terms.flier_of(entry.run, pilot)
             sample = fly_sample(scenario, act, episodes, terms.seed)
             found.pilots.append(Flier(pilot, scenario, act, sample, sample.verdict))
-    if optimal.exists(learned.scenario):
+    if learned.scenario.settings.has_optimum:
         with noting(roster.notes, "There is no optimum to compare with."):
             _add_optimum(found)
     return found

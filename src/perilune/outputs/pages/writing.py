@@ -12,13 +12,14 @@ import jinja2
 
 from perilune.core import files
 from perilune.core.flight import Flight
+from perilune.core.tables import flattened
 from perilune.experiment.monte_carlo import draws_of
 from perilune.experiment.run import CURVE, FLIGHT, PATH, TIMELINE
 from perilune.missions.scenario import Scenario
 from perilune.outputs import wording
 from perilune.outputs.pages import figures, plots
 from perilune.outputs.pages.reels import data_address, reel, reel_of_gif
-from perilune.outputs.pages.roster import Entry, Roster, flattened, furthest_error_px, rosters
+from perilune.outputs.pages.roster import Entry, Roster, furthest_error_px, rosters
 from perilune.outputs.pages.study import Flier, Study, Terms, judge, noting, study
 
 REDRAWN = (CURVE, FLIGHT, PATH, TIMELINE)
