@@ -51,3 +51,21 @@ def test_a_long_flight_is_sped_up_and_still_ends_on_its_last_moment():
     moments, speed = video.timetable(np.arange(500_001) * 0.02)
     assert len(moments) <= 601 and moments[-1] == 500_000
     assert moments[1] * 0.02 == pytest.approx(speed * 0.04)
+
+
+def test_a_gif_holds_each_picture_for_its_frames_and_keeps_a_colour_that_shows_once(tmp_path):
+    colours = [(10, 20, 100 + 4 * number) for number in range(20)]
+    colours[1] = (250, 130, 5)  # between the frames that the palette is taken from
+
+    def frames(numbers):
+        return (Image.new("RGB", (8, 8), colours[number]) for number in numbers)
+
+    video.write_gif(tmp_path / "a.gif", frames, np.full(20, 3))
+    with Image.open("a.gif") as gif:
+        shown = [
+            frame.convert("RGB").getpixel((0, 0))
+            for frame in ImageSequence.Iterator(gif)
+            for _ in range(frame.info["duration"] // video.FRAME_MS)
+        ]
+    wanted = np.repeat(colours, [3] * 19 + [video.HOLD_FRAMES], axis=0)
+    np.testing.assert_allclose(shown, wanted, atol=16)

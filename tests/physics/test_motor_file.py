@@ -227,3 +227,14 @@ def test_the_command_sums_up_a_motor(cli):
     assert "propellant_kg" not in json.loads(cli("motor", "a.csv", "--json")[1])
     assert "405" in cli("motor", "a.csv")[1]
     assert cli("motor", "b.eng") == (1, "", "perilune: b.eng: No such file or directory.\n")
+
+
+def test_a_last_time_with_no_thrust_is_refused_unless_the_burn_is_over():
+    assert read(PLAIN + "2,\n").total_impulse_n_s == pytest.approx(405)
+    with pytest.raises(InputError, match="line 5: a number is missing"):
+        read(PLAIN.replace("1.5,0", "1.5,"))
+
+
+def test_a_runs_copy_is_read_as_it_was_flown():
+    Path("inputs/0123456789ab").mkdir(parents=True)
+    assert read(PLAIN.replace("1.5,0", "1.5,"), "inputs/0123456789ab/a.csv").burn_time_s == 1

@@ -38,6 +38,7 @@ def train(
     from perilune.experiment.training import Trainer
 
     config = configure(mission, training_changes(settings, learner, seed, steps, episodes))
+    config.check_size()
     with contextlib.ExitStack() as closing:
         trainer = Trainer(config, closing)  # first, so that a refusal leaves no folder behind
         return _finish(Run.create(config, out, overwrite), trainer, pictures, progress)

@@ -115,14 +115,14 @@ def _starter(
     from perilune.api.jobs import Ticket, start_run
     from perilune.core.simulator import hash_seed
     from perilune.experiment.search import TrialError
-    from perilune.experiment.sweeps import check_judged
+    from perilune.experiment.sweeps import check_trainable
 
     tickets: dict[tuple[str, int], Ticket | InputError] = {}
 
     def start(trial: Trial, index: int) -> Callable[[], float]:
         if (key := (repr(trial.settings), index)) not in tickets:
             try:
-                config = check_judged(configured(trial.settings))
+                config = check_trainable(configured(trial.settings))
             except InputError as error:  # values that are valid apart, but not together
                 tickets[key] = error
             else:

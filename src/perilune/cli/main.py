@@ -38,6 +38,9 @@ def main(arguments: list[str]) -> int:
     except PeriluneError as error:
         print(f"perilune: {error}", file=sys.stderr)
         return EXIT_ERROR
+    except MemoryError as error:
+        print(f"perilune: this machine has too little memory for that. {error}", file=sys.stderr)
+        return EXIT_ERROR
     except KeyboardInterrupt as stop:
         print(str(stop) or "Stopped.", file=sys.stderr)
         return EXIT_INTERRUPTED

@@ -21,7 +21,8 @@ from perilune.core.notices import announce_compiling
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero gives infinity, as in NumPy, and a multiplication may fuse with an addition.
-OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
+# A wrapper for C, which nothing here calls, would hold a second copy of each function.
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
@@ -29,25 +30,23 @@ def compiled(function: Function) -> Function:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Any) -> Any:
     """An entry point from Python: compiled on its first call, cached on disk, free of the GIL."""
     digest = hashlib.sha256(repr([OPTIONS, *_contents(function, set())]).encode()).hexdigest()
-    # Numba would add a closure's pickle to its key, which differs between processes: use a global.
-    entry = FunctionType(_enter.__code__, {"__name__": __name__, "_body": compiled(function)})
+    entry = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    stand_in = FunctionType(_stand_in.__code__, globals())
     # The name picks the cache's files, so processes that compile different missions never race.
-    entry.__qualname__ = f"{function.__name__}_{digest[:24]}"
+    entry.__qualname__ = stand_in.__qualname__ = f"{function.__name__}_{digest[:24]}"
     dispatcher = numba.njit(nogil=True, **OPTIONS)(entry)
-    dispatcher.is_perilune_kernel = True
+    dispatcher.is_perilune_kernel, dispatcher.py_func = True, stand_in
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every start
         dispatcher.enable_caching()
+    dispatcher.py_func = entry
     return dispatcher
 
 
-_body: Callable[..., Any]  # bound anew for each kernel
-
-
-def _enter(*arguments: Any) -> Any:
-    return _body(*arguments)  # noqa: F821
+def _stand_in() -> None:
+    """What the cache is keyed on. A closure would add its pickle, which differs by process."""
 
 
 def _contents(value: Any, seen: set[object]) -> Iterator[object]:

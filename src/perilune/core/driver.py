@@ -59,9 +59,12 @@ class Driver:
         self._threads = 1 if mission.may_raise else threads
         self._crew = self._hire()
 
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.records, self.shared, self._actions, self.tallies, *self._step
+
     def _hire(self) -> Crew:
-        arrays = (self.records, self.shared, self._actions, *self._step, self.tallies)
-        return Crew(kernels.batch_kernel(self.mission.rules), self._threads, *arrays)
+        return Crew(kernels.batch_kernel(self.mission.rules), self._threads, *self._arrays)
 
     def reset(self, seed: int, slots: int | None = None) -> Array:
         self.tallies[:], self.records["outcome"] = 0.0, TRUNCATED
@@ -106,7 +109,7 @@ class Driver:
 
     def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
         loop = kernels.learning_kernel(self.mission.rules, choose, learn)
-        loop(steps, memory, self.records, self.shared, self._actions, self._step, self.tallies)
+        loop(steps, memory, self._step, *self._arrays)
 
     def snapshot(self, slots: Array) -> Array:
         """As plain bytes, which NumPy copies and joins far faster than nested records."""

@@ -111,19 +111,9 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
     observe = rules.observe
 
     @compiled
-    def step_slots(
-        start: int,
-        stop: int,
-        slots: Array,
-        shared: Array,
-        actions: Array,
-        observations: Array,
-        rewards: Array,
-        terminated: Array,
-        truncated: Array,
-        final_observations: Array,
-        tallies: Array,
-    ) -> None:
+    def step_slots(start: int, stop: int, arrays: tuple[Array, ...]) -> None:
+        slots, shared, actions, tallies = arrays[:4]
+        observations, rewards, terminated, truncated, final_observations = arrays[4:]
         params, control, blank = shared[0].params, shared[0].control, shared[0].blank
         for index in range(start, stop):
             slot = slots[index]
@@ -160,30 +150,11 @@ def batch_kernel(rules: Rules) -> Callable[..., None]:
 def learning_kernel(rules: Rules, choose: Choose, learn: Learn) -> Callable[..., None]:
     step_slots = _slot_stepper(rules)
 
-    def learn_in_slots(
-        steps: int,
-        memory: Any,
-        slots: Array,
-        shared: Array,
-        actions: Array,
-        step: Step,
-        tallies: Array,
-    ) -> None:
-        for _ in range(steps):
+    def learn_in_slots(steps: int, memory: Any, step: Step, *arrays: Array) -> None:
+        slots, _, actions = arrays[:3]
+        for _step in range(steps):
             choose(memory, step.observation, actions)
-            step_slots(
-                0,
-                len(slots),
-                slots,
-                shared,
-                actions,
-                step[0],
-                step[1],
-                step[2],
-                step[3],
-                step[4],
-                tallies,
-            )
+            step_slots(0, len(slots), arrays)
             learn(memory, actions, step)
 
     return kernel(learn_in_slots)

@@ -1,5 +1,6 @@
 """Records: structs with named fields, which compiled code changes in place."""
 
+from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -33,6 +34,14 @@ class Record:
         for name, value in values.items():
             record[name] = value
         return record
+
+
+def all_at_once(records: Array) -> Any:
+    """Many records as one, whose every number is an array along them, for code with no branches."""
+    if records.dtype.names is None:
+        return np.moveaxis(records, 0, -1)
+    plain = records.view(np.ndarray)
+    return SimpleNamespace(**{name: all_at_once(plain[name]) for name in records.dtype.names})
 
 
 def _dtype_of(hint: Any) -> np.dtype[Any]:

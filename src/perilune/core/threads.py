@@ -5,8 +5,6 @@ sleeping thread takes as long as stepping a thousand slots. So the caller posts 
 a board and starts on them at once, and helpers take chunks too, then watch for a moment for more.
 """
 
-import functools
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -15,24 +13,14 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from perilune.core.compiling import compiled, kernel
-from perilune.core.cores import usable_cores
+from perilune.core.compiling import kernel
+from perilune.core.cores import MAX_THREADS, pool, usable_cores
 from perilune.core.records import Array
 
 SLOTS_PER_CHUNK = 64
 MIN_SLOTS_PER_THREAD = 512
-MAX_THREADS = 8  # unless told: more spend longer waking and watching than they save
 WATCH_LOOPS = 400_000  # about 0.2 ms, and as much again for each 32 chunks
 _UNFINISHED, _FIRST_CHUNK = 0, 8  # places on the board, a cache line apart
-
-
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_name_prefix="perilune")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
 
 
 def _cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -63,32 +51,26 @@ def _load(typing: Any, board: Any, index: Any) -> Any:
 
 
 def shared_kernel(work: Callable[..., None]) -> Callable[..., None]:
-    """The kernel that a `Crew` runs, made from a compiled `work(start, stop, rows, ...)`."""
-
-    @compiled
-    def sweep(board: Array, first: int, arrays: tuple[Array, ...]) -> bool:
-        """Do each chunk that nobody has taken. Starting at its own place keeps a cache warm."""
-        chunks, worked = len(board) - _FIRST_CHUNK, False
-        for turn in range(first, first + chunks):
-            chunk = turn if turn < chunks else turn - chunks
-            if _load(board, _FIRST_CHUNK + chunk) and _swap(board, _FIRST_CHUNK + chunk, 0):
-                start = chunk * SLOTS_PER_CHUNK
-                work(start, min(start + SLOTS_PER_CHUNK, len(arrays[0])), *arrays)
-                _add(board, _UNFINISHED, -1)
-                worked = True
-        return worked
+    """The kernel that a `Crew` runs, made from a compiled `work(start, stop, arrays)`."""
 
     def share(board: Array, first: int, *arrays: Array) -> None:
-        leading = first == 0
+        leading, chunks, idle = first == 0, len(board) - _FIRST_CHUNK, 0
         if leading:
-            _swap(board, _UNFINISHED, len(board) - _FIRST_CHUNK)
+            _swap(board, _UNFINISHED, chunks)
             for place in range(len(board) - 1, _FIRST_CHUNK - 1, -1):
                 _swap(board, place, 1)
-        idle = 0
         while _load(board, _UNFINISHED) if leading else idle < WATCH_LOOPS * (1 + len(board) // 32):
-            if _load(board, _UNFINISHED):
-                idle = 0 if sweep(board, first, arrays) else idle + len(board)
             idle += 1
+            if not _load(board, _UNFINISHED):
+                continue
+            idle += len(board)
+            for turn in range(first, first + chunks):  # its own place first keeps a cache warm
+                chunk = turn if turn < chunks else turn - chunks
+                if _load(board, _FIRST_CHUNK + chunk) and _swap(board, _FIRST_CHUNK + chunk, 0):
+                    start = chunk * SLOTS_PER_CHUNK
+                    work(start, min(start + SLOTS_PER_CHUNK, len(arrays[0])), arrays)
+                    _add(board, _UNFINISHED, -1)
+                    idle = 0
 
     return kernel(share)
 
@@ -108,8 +90,8 @@ class Crew:
 
     def run(self) -> None:
         for first in self._firsts:
-            helper = self._helpers.get((_pool(), first))
+            helper = self._helpers.get((pool(), first))
             if helper is None or helper.done():
-                helper = _pool().submit(self._share, self._board, first, *self._arrays)
-                self._helpers[_pool(), first] = helper
+                helper = pool().submit(self._share, self._board, first, *self._arrays)
+                self._helpers[pool(), first] = helper
         self._share(self._board, 0, *self._arrays)

@@ -53,6 +53,9 @@ class RunConfig:
         )
         return header | own | {"learner": learner}
 
+    def check_size(self) -> None:
+        self.learner.check_size(self.scenario.spaces[0])
+
     def input_files(self) -> dict[str, FilePath]:
         """The files that the settings name, by the names that `tables` gives them."""
         found: dict[str, FilePath] = {}

@@ -10,17 +10,24 @@ import numpy as np
 from perilune.core import files
 from perilune.core.flight import Act, Flight
 from perilune.core.records import Array
-from perilune.core.simulator import Simulator, batches
+from perilune.core.simulator import Simulator
 from perilune.experiment.evaluation import fly_batch
 from perilune.missions.scenario import Scenario
 
-SLOTS = 32  # flights held in memory at once
+SLOTS, HELD_BYTES = 64, 100_000_000  # of flights, in memory at once
 
 
 def record(scenario: Scenario, act: Act, episodes: int, seed: int) -> Iterator[Flight]:
+    """A batch is sized by the longest flight so far, and the first is flown alone."""
+    flown = longest_bytes = 0
     with contextlib.closing(scenario.simulator(min(episodes, SLOTS), resets=False)) as simulator:
-        for batch in batches(simulator, episodes, seed):
-            yield from _record_batch(simulator, act, *batch)
+        while flown < episodes:
+            fitting = max(HELD_BYTES // longest_bytes, 1) if flown else 1
+            count = min(fitting, simulator.slots, episodes - flown)
+            for flight in _record_batch(simulator, act, count, seed + flown):
+                longest_bytes = max(longest_bytes, flight.snapshots.nbytes)
+                yield flight
+            flown += count
 
 
 def _record_batch(simulator: Simulator, act: Act, episodes: int, seed: int) -> Iterator[Flight]:

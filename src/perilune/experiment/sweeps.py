@@ -184,15 +184,18 @@ def refuse_other_runs(folder: Path, cells: list[Cell], seeds: int) -> None:
             )
 
 
-def check_judged(config: RunConfig) -> RunConfig:
+def check_trainable(config: RunConfig) -> RunConfig:
     if not config.learner.trains_policy:
         raise InputError("These settings train a model and no policy, so there is none to score.")
+    config.check_size()
     return config
 
 
 def check_missions(configs: Iterable[RunConfig]) -> None:
     """Refuses an impossible mission here and once, rather than in every run."""
-    distinct = {repr(config.tables() | {"learner": 0}): check_judged(config) for config in configs}
+    distinct = {
+        repr(config.tables() | {"learner": 0}): check_trainable(config) for config in configs
+    }
     for config in distinct.values():
         check_importable(config.scenario.kind)
         config.scenario.simulator(1, resets=False).close()

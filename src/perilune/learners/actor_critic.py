@@ -16,10 +16,9 @@ import numpy as np
 import optax
 from jax.flatten_util import ravel_pytree
 
-from perilune.core.errors import InputError
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator
-from perilune.learners.base import Figures, Learner
+from perilune.learners.base import Figures, Learner, check_limit
 from perilune.learners.collector import Interface
 from perilune.learners.config import ActorCriticSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
@@ -59,10 +58,8 @@ class ActorCritic(Learner):
         self.settings, self.simulator, self.seed = settings, simulator, seed
         self.interface = sizes = Interface(simulator)
         self.height = Transitions.height(sizes.inputs, sizes.outputs)
-        if (values := self.height * max(settings.replay, settings.batch)) > MAX_BUFFER_VALUES:
-            raise InputError(
-                f"learner.replay would hold {values:,} values; the limit is {MAX_BUFFER_VALUES:,}."
-            )
+        kept = max(settings.replay, settings.batch)
+        check_limit("learner.replay × a transition's values", kept * self.height, MAX_BUFFER_VALUES)
         rng = np.random.default_rng(seed)
         actor = new_network(rng, [sizes.seen, *settings.widths, sizes.outputs], 0.01)
         critic = new_network(rng, [sizes.inputs, *settings.widths, 1], 0.1)

@@ -5,11 +5,17 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from perilune.core.errors import InputError
 from perilune.core.settings import Settings
-from perilune.core.simulator import MAX_SLOTS, Simulator
+from perilune.core.simulator import MAX_SLOTS, Simulator, Space
 from perilune.learners.policy import Policy
 
 Figures = dict[str, float]  # about a round, for the log
+
+
+def check_limit(what: str, count: int, most: int) -> None:
+    if count > most:
+        raise InputError(f"{what} would be {count:,}; the limit is {most:,}.")
 
 
 class LearnerSettings(Settings):
@@ -35,6 +41,9 @@ class LearnerSettings(Settings):
     def gains_from_gpu(self) -> bool:
         """Whether a GPU would finish this job sooner, start-up included."""
         return False
+
+    def check_size(self, observation_space: Space) -> None:
+        """Refuses a new run that is absurdly large. A stored run opens whatever its size."""
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:

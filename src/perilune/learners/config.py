@@ -5,16 +5,20 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from perilune.learners.base import Learner, LearnerSettings
+from perilune.core.sets import SetBox
+from perilune.core.simulator import MAX_SLOTS, Space
+from perilune.learners.base import Learner, LearnerSettings, check_limit
+from perilune.learners.scaling import feature_count
 
 MAX_ROUND_STEPS = 1 << 24
+MAX_VALUES = 1_000_000_000  # 4 GB, of which a round makes a few copies
 MAX_WIDTH = 4096
 # In samples × hidden weights: enough to repay a GPU's start-up, and each call to it.
 GPU_RUN_WORK, GPU_MINIBATCH_WORK = 5e11, 1e8
 
 
 class PPOSettings(LearnerSettings):
-    slots: int = Field(256, ge=1)
+    slots: int = Field(256, ge=1, le=MAX_SLOTS)
     horizon: int = Field(64, ge=1)  # decisions of each slot in a round
     decision_steps: int = Field(1, ge=1, le=1000)  # of the mission, for each decision in training
     action_between: int | None = None  # taken in those steps; otherwise the decision is repeated
@@ -37,10 +41,27 @@ class PPOSettings(LearnerSettings):
     final_noise: float = Field(0.15, gt=0)  # falling geometrically to this
 
     @property
+    def minibatches(self) -> int:
+        return max(1, round(self.slots * self.horizon / self.minibatch))
+
+    @property
     def gains_from_gpu(self) -> bool:
         weights = (self.depth - 1) * (self.width**2 + self.critic_width**2)
         whole = (self.steps or 0) * self.epochs * weights
         return whole >= GPU_RUN_WORK and self.minibatch * weights >= GPU_MINIBATCH_WORK
+
+    def check_size(self, observation_space: Space) -> None:
+        steps, inputs = self.slots * self.horizon, feature_count(observation_space)
+        units = self.depth * (self.width + self.critic_width)
+        if isinstance(observation_space, SetBox):
+            units *= observation_space.members.count_in(inputs)
+        columns, updates = (
+            max(steps // self.minibatches, self.slots),
+            self.epochs * self.minibatches,
+        )
+        check_limit("learner.slots × horizon × the observed values", steps * inputs, MAX_VALUES)
+        check_limit("learner.minibatch or slots × the hidden units", columns * units, MAX_VALUES)
+        check_limit("learner.epochs × a round's minibatches", updates, MAX_ROUND_STEPS)
 
     @model_validator(mode="after")
     def _round_fits(self) -> Self:

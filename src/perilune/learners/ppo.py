@@ -108,8 +108,7 @@ class PPO(Learner):
             left = self.values(state, rollout.truncated_inputs)
             rollout.rewards[rollout.truncated] += settings.discount * left
 
-        minibatches = max(1, round(steps / settings.minibatch))
-        order = order[: steps - steps % minibatches].reshape(minibatches, -1)
+        order = order[: steps - steps % settings.minibatches].reshape(settings.minibatches, -1)
         critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
         networks = state.actor.network, critic.network
         batch, value_error = _prepare(

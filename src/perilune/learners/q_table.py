@@ -126,8 +126,8 @@ class QTable(Learner):
             first_action=self.actions.start,
             rows=len(state.cells),
         )
-        cells = np.pad(state.cells, (0, steps * slots))
-        values = np.pad(state.values, ((0, steps * slots), (0, 0)))
+        room = min(steps * slots, len(self._rows) - len(state.cells))
+        cells, values = np.pad(state.cells, (0, room)), np.pad(state.values, ((0, room), (0, 0)))
         memory = Memory(dials, state.grid, cells, values, self._rows, np.zeros(slots, np.int64))
         self.simulator.run_compiled(choose, learn, memory, steps)
 

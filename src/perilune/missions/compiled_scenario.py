@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from perilune.core.cores import in_threads
 from perilune.core.errors import InputError, suggest
 from perilune.core.flight import Act, Flight
 from perilune.core.records import Array
@@ -102,7 +103,7 @@ class CompiledScenario:
         path_scene = functools.partial(mission.path_scene, states, params)
         return Footage(
             mission.columns(states, params)["time_s"],
-            lambda moments: (paint(scene(moment, params)) for moment in moments),
+            lambda moments: in_threads(paint, (scene(moment, params) for moment in moments)),
             lambda: paint(path_scene(), zoom=2),
             lambda moment: scene(moment, params),
             path_scene,

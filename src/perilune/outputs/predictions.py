@@ -69,7 +69,9 @@ def write_predictions(path: Path, trial: Trial) -> None:
         return image
 
     lefts = range(0, 3 * ZOOM * SIDE_PX, ZOOM * SIDE_PX)
-    video.write_gif(path.with_suffix(".gif"), map(film_frame, range(ahead)))
+    video.write_gif(
+        path.with_suffix(".gif"), lambda steps: map(film_frame, steps), np.ones(ahead, int)
+    )
 
 
 def _overlaid(trial: Trial, now: Array, codes: Array) -> Array:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from perilune.core import files
 from perilune.core.errors import InputError
 from perilune.core.flight import Flight
+from perilune.core.records import Array
 from perilune.missions.scenario import Footage
 from perilune.outputs import video
 
@@ -27,16 +29,18 @@ def write_replay(path: Path, flight: Flight, footage: Footage) -> None:
         parts += [flight.outcome.replace("_", " ")] if moment == len(footage.times_s) - 1 else []
         return "   ".join(parts)
 
-    def frames() -> Iterator[Image.Image]:
-        moments, speed = video.timetable(footage.times_s)
-        for moment, frame in zip(moments, footage.frames(moments), strict=True):
+    shown, speed = video.timetable(footage.times_s)
+    moments, repeats = np.unique(shown, return_counts=True)
+
+    def frames(numbers: Array) -> Iterator[Image.Image]:
+        for moment, frame in zip(moments[numbers], footage.frames(moments[numbers]), strict=True):
             yield video.captioned(frame, caption(moment, speed))
 
     match path.suffix.lower():
         case ".gif":
-            video.write_gif(path, frames())
+            video.write_gif(path, frames, repeats)
         case ".mp4":
-            video.write_mp4(path, frames())
+            video.write_mp4(path, frames, repeats)
         case _:
             image = video.captioned(footage.path(), caption(len(footage.times_s) - 1))
             with files.replacing(path) as partial:

@@ -1,7 +1,8 @@
 """Frames to a GIF or an MP4."""
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,12 @@ from perilune.drawing.raster import font
 
 FRAME_MS = 40  # a GIF counts in hundredths of a second, so 25 frames a second is exact
 HOLD_FRAMES = 25  # the last frame stays for a second
-LONG_FRAMES = 400  # from here on, a GIF a third the size is worth the time that it takes
+# Half of a GIF's colours come from a few of its frames. The rest are for what those miss.
+SAMPLED_FRAMES, SAMPLED_COLOURS = 6, 128
+COLOUR_CUBE = bytes(itertools.chain(*itertools.product((0, 64, 128, 192, 255), repeat=3)))
 LONGEST_S = 24  # a longer flight is sped up, which also bounds the memory that a GIF takes
+
+Frames = Callable[[Array], Iterator[Image.Image]]  # draws the pictures of these numbers
 
 
 def timetable(times_s: Array) -> tuple[Array, int]:
@@ -31,38 +36,48 @@ def captioned(image: Image.Image, text: str) -> Image.Image:
     return image
 
 
-def write_gif(path: Path, frames: Iterable[Image.Image]) -> None:
-    reduced = [frame.quantize(64, Image.Quantize.FASTOCTREE) for frame in frames]
-    durations_ms = [FRAME_MS] * (len(reduced) - 1) + [FRAME_MS * HOLD_FRAMES]
+def _held(repeats: Array) -> list[int]:
+    return [*repeats[:-1].tolist(), HOLD_FRAMES]
+
+
+def write_gif(path: Path, frames: Frames, repeats: Array) -> None:
+    """Picture i stays for `repeats[i]` frames. One palette for all is quick, and packs well."""
+    count = len(repeats)
+    palette = _palette(frames(np.unique(np.linspace(0, count - 1, SAMPLED_FRAMES).astype(int))))
+    reduced = (
+        frame.quantize(palette=palette, dither=Image.Dither.NONE)
+        for frame in frames(np.arange(count))
+    )
+    durations_ms = [FRAME_MS * repeat for repeat in _held(repeats)]
     with files.replacing(path) as partial:
-        reduced[0].save(
-            partial,
-            "GIF",
-            save_all=True,
-            append_images=reduced[1:],
-            duration=durations_ms,
-            loop=0,
-            optimize=len(reduced) > LONG_FRAMES,
+        next(reduced).save(
+            partial, "GIF", save_all=True, append_images=reduced, duration=durations_ms, loop=0
         )
 
 
-def write_mp4(path: Path, frames: Iterator[Image.Image]) -> None:
+def _palette(sampled: Iterator[Image.Image]) -> Image.Image:
+    joined = Image.fromarray(np.vstack([np.asarray(frame) for frame in sampled]))
+    palette = joined.quantize(SAMPLED_COLOURS, Image.Quantize.FASTOCTREE)
+    palette.putpalette(bytes(palette.getpalette() or ())[: 3 * SAMPLED_COLOURS] + COLOUR_CUBE)
+    return palette
+
+
+def write_mp4(path: Path, frames: Frames, repeats: Array) -> None:
     ffmpeg = import_extra("imageio_ffmpeg", "video", "Writing an MP4")
-    frame = next(frames)
+    pictures = frames(np.arange(len(repeats)))
+    first = next(pictures)
     with files.replacing(path) as partial:
         partial.touch()  # so that a folder we may not write in is reported as such
         writer = ffmpeg.write_frames(
             str(partial.absolute()),
-            frame.size,
+            first.size,
             fps=1000 // FRAME_MS,
             macro_block_size=2,
             ffmpeg_log_level="error",
             quality=8,
         )
         writer.send(None)
-        for following in frames:
-            writer.send(frame.tobytes())
-            frame = following
-        for _ in range(HOLD_FRAMES):
-            writer.send(frame.tobytes())
+        for picture, repeat in zip(itertools.chain([first], pictures), _held(repeats), strict=True):
+            for content in [picture.tobytes()] * repeat:
+                writer.send(content)
         writer.close()

@@ -48,9 +48,8 @@ def composed(outer: Quaternion, inner: Quaternion) -> Quaternion:
 @compiled
 def facing(direction: Vector) -> Quaternion:
     """The shortest turn, not yet of unit length, that takes the x axis to a unit vector."""
-    if direction.x < -1 + 1e-12:
-        return Quaternion(0.0, Vector(0.0, 0.0, 1.0))
-    return Quaternion(1 + direction.x, Vector(0.0, -direction.z, direction.y))
+    backward = 1.0 * (direction.x < -1 + 1e-12)  # then any half turn will do
+    return Quaternion(1 + direction.x, Vector(0.0, -direction.z, direction.y + backward))
 
 
 @compiled

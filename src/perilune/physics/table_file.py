@@ -244,7 +244,9 @@ def _rows(
     places = [place for _, place in layout.places]
     header = lines[layout.header][1] if layout.header < layout.start else None
     rows: list[tuple[Any, ...]] = []
-    gaps, remark = [], None
+    gaps: list[int] = []
+    halves: list[int] = []  # the gaps that have their first number
+    remark = None
     for number, line in lines[layout.start :]:
         if COMMENT.match(line) or line == header or not any(cells := _cells(line, separator)):
             continue
@@ -252,6 +254,7 @@ def _rows(
         wanted = [cells[place] if place < len(cells) else "" for place in places]
         if whole and not _MISSING.isdisjoint(map(str.lower, wanted)):
             gaps.append(number)
+            halves += [number] * is_number(wanted[0])
         elif not _STARTS_AS_NUMBER.match(cells[0]) and not is_number(wanted[0]):
             remark = remark or fault(file, number, f"{line[:60]!r} is not a row of numbers.")
         elif not whole or any(cells[layout.width :]):
@@ -261,6 +264,10 @@ def _rows(
             raise remark
         else:
             rows.append((number, *wanted))
-    if gaps and 0 < len(rows) < DENSE_ROWS and gaps[0] < rows[-1][0]:
-        raise fault(file, gaps[0], "a number is missing.")
+    if not 0 < len(rows) < DENSE_ROWS:
+        return rows
+    # A curve that has fallen to zero lacks nothing after that. A run's copy is read as flown.
+    is_open = bool(re.search("[1-9]", rows[-1][2])) and not file.is_copy
+    if missing := [number for number in gaps if number < rows[-1][0]] + halves * is_open:
+        raise fault(file, missing[0], "a number is missing.")
     return rows

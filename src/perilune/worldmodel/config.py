@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from perilune.learners.base import LearnerSettings
+from perilune.core.simulator import Space
+from perilune.learners.base import LearnerSettings, check_limit
 from perilune.learners.config import MAX_WIDTH, Entry
 
 NAME = "world-model"
 MAX_UPDATES = 10_000_000
+MAX_STEPS, MAX_EPISODES = 20_000_000, 200_000  # every frame is kept, at a kilobyte or more
 
 
 class WorldModelSettings(LearnerSettings):
@@ -48,6 +50,10 @@ class WorldModelSettings(LearnerSettings):
     @property
     def gains_from_gpu(self) -> bool:
         return not self.trains_policy  # the fits do; practice takes many small calls
+
+    def check_size(self, observation_space: Space) -> None:
+        check_limit("A world model's steps", self.steps or 0, MAX_STEPS)
+        check_limit("A world model's episodes", self.episodes or 0, MAX_EPISODES)
 
 
 BUDGET = {"steps": 100_000}

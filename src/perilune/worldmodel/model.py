@@ -103,16 +103,19 @@ class WorldModel:
 
     def roll(self, frames: Array, actions: Array, rng: np.random.Generator | None = None) -> Array:
         """From (past, episodes) frames and (elements, steps, futures) encoded actions, to the codes
-        (steps after the past, futures, 50). The futures are shared out evenly among the episodes.
+        (steps after the past, futures, 50). Each episode has as many futures, with one past.
         """
         predictor, futures = self.predictor, actions.shape[2]
-        rows = np.arange(futures) * frames.shape[1] // futures
-        scenery = Scenery(in_batches(self.autoencoder.scenery, frames[-1]), rows)
-        past = self.encode(frames).swapaxes(1, 2)[:, :, rows]
+        past, episodes = self.encode(frames).swapaxes(1, 2), np.arange(frames.shape[1])
+        scenery = Scenery(in_batches(self.autoencoder.scenery, frames[-1]), episodes)
+        taken = actions[:, :, :: futures // len(episodes)]
         belief, codes = predictor.begin(past[0], scenery), []
         for time in range(1, len(past)):
-            belief = predictor.observe(belief, actions[:, time - 1], past[time], scenery)
+            belief = predictor.observe(belief, taken[:, time - 1], past[time], scenery)
+        scenery = scenery._replace(rows=episodes.repeat(futures // len(episodes)))
+        belief = belief._make(part[..., scenery.rows] for part in belief)
         for time in range(len(past) - 1, actions.shape[1]):
+            belief = belief._make(part.astype(np.float32, copy=False) for part in belief)
             forecast = predictor.forecast(belief, actions[:, time])
             if rng is None:
                 belief = predictor.absorb(forecast, 0.0, np.zeros(futures, bool), scenery)
@@ -120,7 +123,7 @@ class WorldModel:
                 belief = predictor.sample(
                     forecast, rng.random((2, *forecast.spread.shape)), scenery
                 )
-            codes.append(predictor.codes(belief, past[-1]).T.astype(np.float32))
+            codes.append(predictor.codes(belief, past[-1][:, scenery.rows]).T.astype(np.float32))
         return np.array(codes)
 
     def _actions(self, actions: ArrayLike) -> Array:

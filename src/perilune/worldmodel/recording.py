@@ -3,18 +3,21 @@
 A frame is kept as the bytes in which it differs from its episode's backdrop, which loses nothing.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from perilune.core.cores import in_threads
 from perilune.core.records import Array
 from perilune.core.simulator import Simulator, Space
 from perilune.drawing.frames import SHAPE
 from perilune.learners.scaling import ActionDecoder, feature_count
 
 BACKDROP_FRAMES = 11  # the median is taken over this many
+BATCH = 64  # frames at a time, so that the work stays in the processor's cache
 
 Choose = Callable[[Array, Array], Array]  # (slots in flight, their frames) to encoded actions
 
@@ -89,12 +92,16 @@ class Recording(NamedTuple):
 
     def mapped(self, function: Callable[[Array], Array], most: int | None = None) -> Array:
         """The rows that `function` gives for the indices of the frames, taken a few at a time."""
-        return in_batches(function, np.arange(self.size)[:most])
+        indices = np.arange(self.size)[:most]
+        parts = (indices[at : at + BATCH] for at in range(0, len(indices), BATCH))
+        return np.concatenate(list(in_threads(function, parts)))
 
 
-def in_batches(function: Callable[[Array], Array], rows: Array, size: int = 64) -> Array:
-    """Small enough for the work to stay in the processor's cache."""
-    return np.concatenate([function(rows[at : at + size]) for at in range(0, len(rows), size)])
+def in_batches(
+    function: Callable[[Array], Array],
+    rows: Array,
+) -> Array:
+    return np.concatenate([function(rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)])
 
 
 def _backdrop(flat: Array) -> Array:
@@ -124,11 +131,18 @@ def encoded(space: Space, actions: Array) -> Array:
 
 
 def record(
-    simulator: Simulator, choose: Choose, episodes: int, seed: int, repeat: int, most_steps: int
+    simulator: Simulator,
+    choose: Choose,
+    episodes: int,
+    seed: int,
+    repeat: int,
+    most_steps: float = math.inf,
+    most_decisions: float = math.inf,
 ) -> tuple[list[Recording], int]:
     """Fly an episode in each of the first slots, holding each action for `repeat` steps.
 
-    All are cut short before they would pass `most_steps` together. Also returns the steps taken.
+    All are cut short before they would pass `most_steps` together, and each after
+    `most_decisions`. Also returns the steps taken.
     """
     space, decode = simulator.action_space, ActionDecoder(simulator.action_space)
     actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
@@ -152,6 +166,7 @@ def record(
             news = frames[slot].copy(), action, rewards[slot]
             for log, entry in zip(logs[slot], news, strict=True):
                 log.append(entry)
+            ended[slot] |= len(logs[slot][1]) >= most_decisions
             if ended[slot]:
                 seen, taken, earned = map(np.array, logs[slot])
                 recordings[slot] = Recording.of_episode(seen, taken, earned, terminated[slot])

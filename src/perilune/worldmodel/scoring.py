@@ -6,11 +6,13 @@ All is measured in pictures: where the object is in a decoded frame, against the
 import dataclasses
 import json
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from perilune.core.cores import in_threads
 from perilune.core.records import Array
-from perilune.core.simulator import Simulator
+from perilune.core.simulator import Simulator, batches
 from perilune.drawing.frames import SIDE_PX
 from perilune.worldmodel.locating import Locator
 from perilune.worldmodel.model import WorldModel
@@ -43,20 +45,27 @@ class Scores:
 
 
 def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:
-    """Episode k has the seed + k."""
+    """Episode k has the seed + k. Each is cut short once it has passed `LAST_STEP`."""
     space, rng = simulator.action_space, np.random.default_rng(seed)
-    flown: list[Recording] = []
-    for first in range(0, episodes, simulator.slots):
-        count = min(simulator.slots, episodes - first)
-        flown += record(
-            simulator,
-            lambda rows, _: random_actions(space, rng, len(rows)),
-            count,
-            seed + first,
-            repeat,
-            1 << 62,
-        )[0]
-    return Recording.empty(space).followed_by(flown)
+
+    def choose(rows: Array, _: Array) -> Array:
+        return random_actions(space, rng, len(rows))
+
+    most = math.ceil(LAST_STEP / repeat) + 1
+    parts = (
+        record(simulator, choose, *batch, repeat, most_decisions=most)[0]
+        for batch in batches(simulator, episodes, seed)
+    )
+    return Recording.empty(space).followed_by([one for part in parts for one in part])
+
+
+def _shared_out(
+    score: Callable[..., Array], nows: Array, size: int, aheads: Array, rng: np.random.Generator
+) -> Array:
+    """A few windows at a time, each few with a random stream of its own, so on any thread."""
+    parts = np.array_split(nows, math.ceil(len(nows) / size))
+    jobs = zip(parts, rng.spawn(len(parts)), strict=True)
+    return np.concatenate(list(in_threads(lambda job: score(job[0], aheads, job[1]), jobs)))
 
 
 class Trial:
@@ -68,6 +77,7 @@ class Trial:
         self.model, self.seen, self.seed = model, seen, seed
         self.locate = Locator.of(seen, tint)
         self.centres_px = seen.mapped(lambda indices: self.locate(seen.frames(indices)))
+        self._acted = np.delete(np.arange(seen.size), seen.starts[1:] - 1)
         self.warm_up = max(self.model_steps(WARM_UP_STEPS), 2)
 
     def model_steps(self, steps: int) -> int:
@@ -103,8 +113,9 @@ class Trial:
         """(windows, horizons, each of `PREDICTORS` and then whether the model lost the object)."""
         seen, actions, centres = self.seen, self.actions(nows, aheads[-1]), self.centres_px
         shuffled = actions.copy()  # each planned action is swapped for one from anywhere else
-        taken = np.setdiff1d(np.arange(seen.size), seen.starts[1:] - 1, assume_unique=True)
-        shuffled[:, -aheads[-1] :] = seen.actions[rng.choice(taken, (len(nows), aheads[-1]))].T
+        shuffled[:, -aheads[-1] :] = seen.actions[
+            rng.choice(self._acted, (len(nows), aheads[-1]))
+        ].T
         both = np.stack([actions, shuffled], axis=-1).reshape(*actions.shape[:2], -1)
         predicted = self.located(self.roll(nows, both)[aheads - 1])
         coasting = centres[nows] + aheads[:, None, None] * (centres[nows] - centres[nows - 1])
@@ -146,9 +157,9 @@ class Trial:
         nows = self.windows(aheads[-1]) if len(aheads) else aheads
         table: list[list[float | None]] = [[None] * (len(PREDICTORS) + 2)] * len(HORIZONS)
         if len(nows):
-            errors = in_batches(lambda some: self._errors_px(some, aheads, rng), nows)
+            errors = _shared_out(self._errors_px, nows, 64, aheads, rng)
             sampled = rng.permutation(nows)[:REGION_WINDOWS]
-            covered = in_batches(lambda some: self._covered(some, aheads, rng), sampled, 6)
+            covered = _shared_out(self._covered, sampled, 12, aheads, rng)
             table[: len(aheads)] = np.column_stack([errors.mean(0), covered.mean(0)]).tolist()
         rows, repeat = dict(zip(map(str, HORIZONS), table, strict=True)), self.model.action_repeat
         return Scores(

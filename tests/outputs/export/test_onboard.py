@@ -22,7 +22,7 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
 ):
     pilot = "predictor" if preset == "air-brakes" else "zem-zev"
     scenario, act = flier_of(preset, pilot, {})
-    mission, changes = scenario.mission, scenario.changes_for(piloted=True, nominal=False)
+    mission, changes = scenario.mission, scenario.settings.for_pilots
     policy = random_network(mission.observation_space, mission.action_space)
     program = Compiled(perilune.export(run_of(policy, preset, **changes)))
     simulator, memory, margins = scenario.simulator(1, resets=False), program.struct("memory"), []

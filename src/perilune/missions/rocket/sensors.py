@@ -3,8 +3,9 @@
 Whatever is computed from a `Fix` or an `Engine` also runs on board; see `core.onboard`.
 """
 
-import math
 from typing import NamedTuple
+
+import numpy as np
 
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream, normal
@@ -131,8 +132,8 @@ def over_ground(fix: Fix, state: State, params: Params) -> Fix:
     radius_m = norm(fix.position_m)
     up = to_body(planet, fix.position_m * (1 / radius_m))
     level = rigid_body.composed(planet, rigid_body.normalised(rigid_body.facing(up)))
-    sine = math.sqrt(up.y * up.y + up.z * up.z) + TINY
-    per_sine_m = params.radius_m * math.atan2(sine, up.x) / sine
+    sine = np.sqrt(up.y * up.y + up.z * up.z) + TINY
+    per_sine_m = params.radius_m * np.arctan2(sine, up.x) / sine
     return Fix(
         fix.time_s,
         Vector(radius_m - params.radius_m, up.y * per_sine_m, up.z * per_sine_m),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.records import Array
+from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.sensors import nose_of, over_ground, true_fix
@@ -21,11 +21,9 @@ def places_m(states: Any, params: Params) -> Array:
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
-    fixes = [over_ground(true_fix(state), state, params) for state in states]
-    place_m, speed_m_s, nose = (
-        Vector(*np.transpose(part))
-        for part in zip(*((f.position_m, f.velocity_m_s, nose_of(f)) for f in fixes), strict=True)
-    )
+    flight = all_at_once(states)
+    fix = over_ground(true_fix(flight), flight, params)
+    place_m, speed_m_s, nose = fix.position_m, fix.velocity_m_s, nose_of(fix)
     table = {
         "time_s": states.time_s,
         "altitude_m": place_m.x,
@@ -34,7 +32,7 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "downrange_speed_m_s": speed_m_s.y,
         "pitch_deg": 90 - np.degrees(np.arctan2(nose.y, nose.x)),
         "dynamic_pressure_pa": states.dynamic_pa,
-        "mass_kg": [vehicle.mass_kg(state, params) for state in states],
+        "mass_kg": vehicle.mass_kg(flight, params),
     }
     if not params.planar:
         table |= {

@@ -17,7 +17,8 @@ Tanks = Any  # a `State`, or the `sensors.Engine` that has the same names
 @compiled
 def empty_kg(state: Tanks, params: Params, stage: int) -> float:
     """The vehicle's mass when this stage burns out."""
-    return params.stages[stage].dry_kg * state.dry_mass_factor + params.stages[stage].upper_kg
+    sizes = params.stages[stage]
+    return sizes["dry_kg"] * state.dry_mass_factor + sizes["upper_kg"]
 
 
 @compiled

@@ -11,7 +11,6 @@ from gymnasium import spaces
 
 from perilune.core import files
 from perilune.core.errors import InputError
-from perilune.core.flight import Remembering
 from perilune.experiment.flights import record
 from perilune.experiment.run import Run
 from perilune.learners.policy import Policy
@@ -21,6 +20,7 @@ from perilune.outputs.export.interface import Interface
 from perilune.outputs.export.onboard import Computer
 from perilune.outputs.export.onnx_model import ONNX_SIGNATURE, onnx_model
 from perilune.outputs.export.policies import action_of
+from perilune.worldmodel.policy import FramePolicy
 
 if TYPE_CHECKING:
     from perilune.core.mission import Mission
@@ -74,7 +74,7 @@ def _exportable(run: Run) -> tuple[Policy, Mission | None]:
     policy, scenario = run.policy, run.config.scenario
     if not run.config.learner.trains_policy:
         raise InputError(f"{run.path}: a world-model run with no policy cannot be exported.")
-    if isinstance(policy.act, Remembering):
+    if isinstance(policy, FramePolicy):
         raise InputError(
             f"{run.path}: a {run.config.learner.name} policy cannot be exported, because it has "
             "memory. Feed-forward networks and Q-tables can."

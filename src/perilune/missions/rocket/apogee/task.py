@@ -8,7 +8,7 @@ import numpy as np
 
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream
-from perilune.core.records import Array
+from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.apogee.estimator import Sensors, update
@@ -132,7 +132,7 @@ def measure(state: State, params: Params) -> Metrics:
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
-    told = Sensors(*np.transpose([sense(state, params) for state in states]))
+    told = sense(all_at_once(states), params)
     extra = {
         "brakes": states.brakes,
         "barometer_m": told.barometer_m,

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from perilune.core.compiling import compiled
 from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
@@ -135,9 +137,9 @@ def navigate(fix: Fix, params: Params) -> Navigation:
         dot(velocity_m_s, ahead),
         dot(velocity_m_s, up),
         dot(velocity_m_s, side),
-        math.atan2(nose_up, nose_ahead),
-        math.asin(min(max(dot(nose, side), -1.0), 1.0)),
-        math.atan2(nose_up * dot(flow, ahead) - nose_ahead * dot(flow, up), along_m_s),
+        np.arctan2(nose_up, nose_ahead),
+        np.arcsin(np.minimum(np.maximum(dot(nose, side), -1.0), 1.0)),
+        np.arctan2(nose_up * dot(flow, ahead) - nose_ahead * dot(flow, up), along_m_s),
         dot(nose, side) - dot(flow, side) / (norm(flow) + 1.0),
     )
 

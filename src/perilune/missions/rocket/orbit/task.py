@@ -8,12 +8,12 @@ import numpy as np
 
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream
-from perilune.core.records import Array
+from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import actuators, controls, draws, dynamics, forces, sensors, vehicle
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.dynamics import Event
 from perilune.missions.rocket.orbit.outlook import Sensors, look_ahead
-from perilune.missions.rocket.orbit.senses import Navigation, navigate, sense
+from perilune.missions.rocket.orbit.senses import navigate, sense
 from perilune.missions.rocket.records import Params, State, Turning
 from perilune.physics.rigid_body import attitude_of, to_world
 from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, unit
@@ -213,7 +213,8 @@ def measure(state: State, params: Params) -> Metrics:
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
-    seen = Navigation(*np.array([navigate(sensors.true_fix(state), params) for state in states]).T)
+    flight = all_at_once(states)
+    seen = navigate(sensors.true_fix(flight), params)
     x_m, y_m, z_m = states.position_m.T
     table = {
         "time_s": states.time_s,
@@ -226,7 +227,7 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "turn_rate_deg_s": np.degrees(np.linalg.norm(states.rotor.spin_rad_s, axis=1)),
         "dynamic_pressure_pa": states.dynamic_pa,
         "stage": states.stage + 1,
-        "mass_kg": [vehicle.mass_kg(state, params) for state in states],
+        "mass_kg": vehicle.mass_kg(flight, params),
         "delta_v_m_s": states.delta_v_m_s,
     }
     if not params.planar:
