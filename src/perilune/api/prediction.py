@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from perilune.api.arguments import PathLike, as_path
 from perilune.api.training import load_policy
-from perilune.core.errors import InputError
+from perilune.core.errors import InputError, check_count
 
 if TYPE_CHECKING:
     from perilune.worldmodel.model import WorldModel
@@ -45,9 +45,8 @@ def predict(
         raise InputError(f"{out}: the name of the sheet of pictures must end in .png.")
     scenario, model = Run(run).config.scenario, load_model(run)
     episodes = scenario.verdict_episodes // 2 if episodes is None else episodes
+    check_count("episodes", episodes, MAX_EPISODES)
     check_episodes(episodes, seed)
-    if episodes > MAX_EPISODES:
-        raise InputError(f"{episodes:,} episodes were asked for; the limit is {MAX_EPISODES:,}.")
     camera = camera_of(scenario.settings)
     simulator = scenario.simulator(min(episodes, 50), resets=False)
     with contextlib.closing(simulator), one_blas_thread():

@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 LABEL_WIDTH, COLUMN_WIDTH = 30, 9
 
 
-def model_rows(run: Run) -> list[tuple[str, str]]:
+def model_rows(run: Run, scores: Scores) -> list[tuple[str, str]]:
     """In place of a verdict, for a run that trained no policy."""
-    scores = run.prediction
     errors = [
         f"{row['model']:.3g} px at step {scores.horizon_steps[horizon]}"
         + (f" (lost in {lost:.1%})" if (lost := scores.lost_share[horizon]) else "")

@@ -113,9 +113,9 @@ def _causes(verdict: Verdict) -> str:
 
 
 def finished(run: Run) -> str:
-
     config = run.config
-    rows = _verdict_rows(run.verdict) if config.learner.trains_policy else model_rows(run)
+    scores = None if config.learner.trains_policy else run.prediction
+    rows = model_rows(run, scores) if scores else _verdict_rows(run.verdict)
     if metrics := run.metrics:
         spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"
         rows.insert(

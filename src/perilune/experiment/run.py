@@ -101,13 +101,11 @@ class Run:
         return self._result(EVALUATION, Verdict)
 
     @property
-    def prediction(self) -> "Scores":
-        """In place of a verdict, where a world model was trained and no policy."""
+    def prediction(self) -> "Scores | None":
+        """In place of a verdict, once a world model has been trained and no policy."""
         from perilune.worldmodel.scoring import Scores
 
-        if self.config.learner.trains_policy:
-            raise InputError(f"{self.path} trained a policy, so it holds a verdict instead.")
-        return self._result(PREDICTION, Scores)
+        return self._result(PREDICTION, Scores) if (self.path / PREDICTION).exists() else None
 
     def _result(self, name: str, kind: Callable[..., Result]) -> Result:
         path = self.path / name

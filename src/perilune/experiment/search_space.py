@@ -1,6 +1,5 @@
 """The settings that a search varies, and the values that each may take."""
 
-import contextlib
 import math
 from collections.abc import Callable, Mapping
 from numbers import Real
@@ -51,8 +50,7 @@ def default_space(config: RunConfig, changes: Mapping[str, Any]) -> Space:
     """Around the mission's own settings. What the user has set stays as it is."""
     fixed, space = stack({}, changes).get("learner", {}), Space()
     own = {name: value for name, value in config.tables()["learner"].items() if name not in fixed}
-    with contextlib.closing(config.scenario.simulator(1, resets=False)) as simulator:
-        unused = "noise" if isinstance(simulator.action_space, spaces.Discrete) else "entropy"
+    unused = "noise" if isinstance(config.scenario.spaces[1], spaces.Discrete) else "entropy"
     for name, factor in FACTORS.items():
         if name != unused and (value := own.get(name)):
             high = min(value * factor, max(value, 1.0)) if name in AT_MOST_ONE else value * factor

@@ -20,6 +20,7 @@ from perilune.experiment.config import RunConfig, configure
 from perilune.experiment.run import CHECKPOINT, CONFIG, POLICY, Run, locked, usual_folder
 from perilune.experiment.statistics import Spread
 from perilune.experiment.verdict import Verdict
+from perilune.missions.scenario import Scenario
 
 MAX_SEEDS, MAX_RUNS = 1000, 100_000
 MAX_NAME_BYTES = 200
@@ -193,12 +194,13 @@ def check_trainable(config: RunConfig) -> RunConfig:
 
 def check_missions(configs: Iterable[RunConfig]) -> None:
     """Refuses an impossible mission here and once, rather than in every run."""
-    distinct = {
-        repr(config.tables() | {"learner": 0}): check_trainable(config) for config in configs
-    }
-    for config in distinct.values():
-        check_importable(config.scenario.kind)
-        config.scenario.simulator(1, resets=False).close()
+    distinct: dict[str, Scenario] = {}
+    for config in configs:
+        scenario = distinct.setdefault(repr(config.tables() | {"learner": 0}), config.scenario)
+        check_importable(scenario.kind)
+        check_trainable(dataclasses.replace(config, scenario=scenario))
+    for scenario in distinct.values():
+        scenario.simulator(1, resets=False).close()
 
 
 def check_importable(kind: str) -> None:

@@ -55,10 +55,8 @@ class PPOSettings(LearnerSettings):
         units = self.depth * (self.width + self.critic_width)
         if isinstance(observation_space, SetBox):
             units *= observation_space.members.count_in(inputs)
-        columns, updates = (
-            max(steps // self.minibatches, self.slots),
-            self.epochs * self.minibatches,
-        )
+        columns = max(steps // self.minibatches, self.slots)
+        updates = self.epochs * self.minibatches
         check_limit("learner.slots × horizon × the observed values", steps * inputs, MAX_VALUES)
         check_limit("learner.minibatch or slots × the hidden units", columns * units, MAX_VALUES)
         check_limit("learner.epochs × a round's minibatches", updates, MAX_ROUND_STEPS)

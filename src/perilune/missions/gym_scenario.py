@@ -86,9 +86,8 @@ class GymScenario:
     @property
     def spaces(self) -> tuple[Any, Any]:
         env = self._specimen
-        return frame_space() if camera_of(
-            self.settings
-        ) else env.observation_space, env.action_space
+        seen = frame_space() if camera_of(self.settings) else env.observation_space
+        return seen, env.action_space
 
     @property
     def charted(self) -> Charted:

@@ -1,1 +1,1 @@
-"""Pictures of a run."""
+"""Films, charts, web pages and exports."""

@@ -56,7 +56,7 @@ def write_gif(path: Path, frames: Frames, repeats: Array) -> None:
 
 
 def _palette(sampled: Iterator[Image.Image]) -> Image.Image:
-    joined = Image.fromarray(np.vstack([np.asarray(frame) for frame in sampled]))
+    joined = Image.fromarray(np.vstack([np.asarray(frame).reshape(-1, 1, 3) for frame in sampled]))
     palette = joined.quantize(SAMPLED_COLOURS, Image.Quantize.FASTOCTREE)
     palette.putpalette(bytes(palette.getpalette() or ())[: 3 * SAMPLED_COLOURS] + COLOUR_CUBE)
     return palette

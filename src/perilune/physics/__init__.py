@@ -1,1 +1,1 @@
-"""Physics that missions share: vectors, gravity among many bodies, and a rigid body."""
+"""Vectors, gravity, air and a rigid body, and the motor and drag files that feed them."""

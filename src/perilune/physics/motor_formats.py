@@ -53,27 +53,27 @@ def _rasp_header(fields: list[str]) -> tuple[str, tuple[str, str]] | None:
 
 def _rasp_entries(file: FilePath) -> list[Entry]:
     entries: list[Entry] = []
-    title = None
+    unread = None  # the fault of a line that is neither, should it prove to be no title
     for number, line in numbered_lines(file):
         if not (fields := _rasp_fields(line)):
             continue
         if len(fields) == 2 and (is_number(fields[0]) or (entries and is_number(fields[1]))):
-            if title:
-                raise title
+            if unread:
+                raise unread
             entries = entries or [Entry(file.path.stem, number, ("0", "0"), 1.0, [])]
             entries[-1].points.append((number, fields[0], fields[1]))
         elif header := _rasp_header(fields):
             entries.append(Entry(header[0], number, header[1], 1.0, []))
-            title = None
+            unread = None
         elif any(map(is_number, fields)) or (entries and entries[-1].points):
-            title = title or fault(
+            unread = unread or fault(
                 file,
                 number,
                 "expected a time and a thrust, or a header: name, diameter, length, delays, "
                 "propellant mass, loaded mass, maker.",
             )
             if is_number(fields[0]) and entries:
-                raise title
+                raise unread
     return entries
 
 

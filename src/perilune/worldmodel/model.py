@@ -103,7 +103,8 @@ class WorldModel:
 
     def roll(self, frames: Array, actions: Array, rng: np.random.Generator | None = None) -> Array:
         """From (past, episodes) frames and (elements, steps, futures) encoded actions, to the codes
-        (steps after the past, futures, 50). Each episode has as many futures, with one past.
+        (steps after the past, futures, 50). Each episode has equally many futures, side by side,
+        whose past actions are the same.
         """
         predictor, futures = self.predictor, actions.shape[2]
         past, episodes = self.encode(frames).swapaxes(1, 2), np.arange(frames.shape[1])

@@ -5,7 +5,7 @@ A frame is kept as the bytes in which it differs from its episode's backdrop, wh
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -92,16 +92,12 @@ class Recording(NamedTuple):
 
     def mapped(self, function: Callable[[Array], Array], most: int | None = None) -> Array:
         """The rows that `function` gives for the indices of the frames, taken a few at a time."""
-        indices = np.arange(self.size)[:most]
-        parts = (indices[at : at + BATCH] for at in range(0, len(indices), BATCH))
-        return np.concatenate(list(in_threads(function, parts)))
+        return in_batches(function, np.arange(self.size)[:most], in_threads)
 
 
-def in_batches(
-    function: Callable[[Array], Array],
-    rows: Array,
-) -> Array:
-    return np.concatenate([function(rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)])
+def in_batches(function: Callable[[Array], Array], rows: Array, mapping: Any = map) -> Array:
+    parts = (rows[at : at + BATCH] for at in range(0, len(rows), BATCH))
+    return np.concatenate(list(mapping(function, parts)))
 
 
 def _backdrop(flat: Array) -> Array:

@@ -40,4 +40,4 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
             "crossrange_speed_m_s": speed_m_s.z,
             "yaw_deg": np.degrees(np.arcsin(np.clip(nose.z, -1, 1))),
         }
-    return {name: np.asarray(column) for name, column in table.items()}
+    return table

@@ -10,7 +10,7 @@ from typing import Any
 
 from perilune.core.errors import InputError
 from perilune.core.tables import flattened
-from perilune.experiment.run import CONFIG, EVALUATION, PREDICTION, Run
+from perilune.experiment.run import CONFIG, EVALUATION, Run
 from perilune.experiment.verdict import Verdict
 from perilune.outputs import wording
 from perilune.worldmodel.scoring import Scores
@@ -103,7 +103,7 @@ def open_entries(paths: Iterable[Path]) -> list[Entry]:
     for path, run in runs.items():
         label, settings = path.relative_to(shared).as_posix(), flattened(run.config.tables())
         verdict = run.verdict if (run.path / EVALUATION).exists() else None
-        prediction = run.prediction if (run.path / PREDICTION).exists() else None
+        prediction = run.prediction
         finished = bool(verdict or prediction)
         entries.append(Entry(run, label, settings, run.metrics, finished, verdict, prediction))
     return entries

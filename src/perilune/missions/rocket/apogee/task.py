@@ -4,8 +4,6 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream
 from perilune.core.records import Array, all_at_once
@@ -140,4 +138,4 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "filtered_altitude_m": states.estimate.altitude_m,
         "filtered_vertical_speed_m_s": states.estimate.climb_m_s,
     }
-    return site.columns(states, params) | {name: np.array(one) for name, one in extra.items()}
+    return site.columns(states, params) | extra

@@ -4,8 +4,6 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from perilune.core.compiling import compiled
 from perilune.core.random import Stream
 from perilune.core.records import Array
@@ -173,4 +171,4 @@ def measure(state: State, params: Params) -> Metrics:
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
     extra = {"throttle": states.throttle, "delta_v_m_s": states.delta_v_m_s}
-    return site.columns(states, params) | {name: np.array(one) for name, one in extra.items()}
+    return site.columns(states, params) | extra

@@ -236,4 +236,4 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
             "cross_speed_m_s": seen.drift_m_s,
             "yaw_deg": np.degrees(seen.yaw_rad),
         }
-    return {name: np.asarray(column) for name, column in table.items()}
+    return table
