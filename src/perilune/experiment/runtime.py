@@ -2,14 +2,17 @@
 
 import contextlib
 import functools
+import logging
 import os
 import sys
 import threading
+from collections.abc import Iterator
 
 import platformdirs
 import threadpoolctl
 
 from perilune.core.errors import InputError
+from perilune.core.notices import log
 
 _wanted: dict[str, object] = {}
 _only_run = threading.Event()
@@ -61,15 +64,37 @@ def on_device(device: str, gains_from_gpu: bool) -> contextlib.AbstractContextMa
     """Has JAX compute on the "cpu" or the "gpu"; or, for "auto", on whichever is quicker."""
     if (jax := sys.modules.get("jax")) is None:
         return contextlib.nullcontext()
-    if device == "gpu" or (device == "auto" and gains_from_gpu):
-        try:
-            return jax.default_device(jax.devices("gpu")[0])
-        except RuntimeError:
-            if device == "gpu":
-                raise InputError(
-                    'learner.device is "gpu", but JAX finds none. For an NVIDIA card, run in the '
-                    'perilune folder: pip install ".[cuda]"'
-                ) from None
-    elif _only_run.is_set():
+    wants_gpu = device == "gpu" or (device == "auto" and gains_from_gpu)
+    if not wants_gpu and _only_run.is_set():
         jax.config.update("jax_platforms", "cpu")
-    return jax.default_device(jax.devices("cpu")[0])
+    with _faults_of_plugins() as faults:
+        cpu = jax.devices("cpu")[0]  # the first call starts every platform
+    if wants_gpu:
+        with contextlib.suppress(RuntimeError):
+            return jax.default_device(jax.devices("gpu")[0])
+        cure = 'For an NVIDIA card, run in the perilune folder: pip install ".[cuda]"'
+        if faults:
+            cure = f"It needs an NVIDIA card and a driver for CUDA 13, and says: {faults[0]}"
+        if device == "gpu":
+            raise InputError(f'learner.device is "gpu", but JAX finds none. {cure}')
+        if faults:
+            log.warning("Training on the CPU, since JAX finds no GPU. %s", cure)
+    return jax.default_device(cpu)
+
+
+@contextlib.contextmanager
+def _faults_of_plugins() -> Iterator[list[str]]:
+    """With the cuda extra and no GPU, as on a cluster's head, JAX would log a traceback."""
+    faults: list[str] = []
+
+    def passes(record: logging.LogRecord) -> bool:
+        if record.exc_info:
+            faults.append(" ".join(str(record.exc_info[1]).split()))
+        return not record.exc_info
+
+    bridge = logging.getLogger("jax._src.xla_bridge")
+    bridge.addFilter(passes)
+    try:
+        yield faults
+    finally:
+        bridge.removeFilter(passes)
