@@ -159,9 +159,9 @@ def start_up():
         f"{one} --learner.slot 1" for one in ("lander", "rocket", "herding", "lander-pixels")
     ]
     for words in (*refused, "lander --learner.slots 1000000000", "herding --learner.slots 1000000"):
-        commands[f"perilune train {words}"] = ("-c", refusal, "train", *words.split())
+        commands[f"refusing perilune train {words}"] = ("-c", refusal, "train", *words.split())
     rows = [
-        (f"`{name}`", f"{min(timed(*arguments).seconds for _ in range(7)):.2f} s")
+        (name, f"{min(timed(*arguments).seconds for _ in range(7)):.2f} s")
         for name, arguments in commands.items()
     ]
     table(["Command", "Best of 7"], rows)

@@ -7,7 +7,7 @@ import gymnasium
 import harness
 import numpy as np
 from gymnasium.envs.box2d.lunar_lander import heuristic
-from harness import FRESH_SEED, duration, each, table, timed, train
+from harness import FRESH_SEED, duration, each, table, train
 
 SEEDS, EPISODES, PARITY_EPISODES = 10, 300, 5000
 PRESETS = {
@@ -99,6 +99,15 @@ def scores():
     table([*header, "Mean in ours", "Median time"], rows)
 
 
+def large_batches():
+    """The preset for a GPU, on the CPU. It is scored and not timed."""
+    options = ("--device", "cpu", "--no-pictures")
+    runs = harness.in_threads(lambda seed: train("lander-large", seed, *options)[0], range(4))
+    verdicts = harness.score(runs, simulator="gymnasium", episodes=EPISODES)
+    row = each(v.return_mean for v in verdicts), each((v.success_rate for v in verdicts), ".1%")
+    table(["On the CPU", "Box2D score of each seed", "Success"], [("`lander-large`", *row)])
+
+
 def heuristic_returns(job):
     name, options = job
     env, told = gymnasium.make(name, **options), gymnasium.make("LunarLander-v3", **options)
@@ -121,17 +130,12 @@ def parity():
 
 
 def start_up():
-    def best_s(*arguments):
-        return min(timed(*arguments).seconds for _ in range(5))
-
     empty = {name: str(harness.SCRATCH / name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
     cold, warm = (train("lander", 0, **empty)[1].seconds for _ in range(2))
     megabytes = harness.peak_megabytes(
         "-m", "perilune", "train", "lander", "--out", harness.SCRATCH / "m"
     )
     rows = [
-        ("`import jax`", f"{best_s('-c', 'import jax'):.2f} s"),
-        ("`perilune --help`", f"{best_s('-m', 'perilune', '--help'):.2f} s"),
         ("What cold caches add to `perilune train lander`", duration(cold - warm)),
         ("Its peak memory, with warm caches", f"{megabytes:.0f} MB"),
     ]
@@ -139,4 +143,4 @@ def start_up():
 
 
 if __name__ == "__main__":
-    harness.main(__doc__, simulators, learning, scores, parity, start_up)
+    harness.main(__doc__, simulators, learning, scores, large_batches, parity, start_up)

@@ -22,13 +22,15 @@ def trials():
         rows.append(
             (
                 f"`spaceship-{trial}`",
-                ", ".join(f"{name} {count}" for name, count in outcomes.items() if count),
+                ", ".join(
+                    f"{count} of {len(runs)} {name}" for name, count in outcomes.items() if count
+                ),
                 f"{median(burns):g} ({burns[0]:g} to {burns[-1]:g})",
                 f"{median(verdict.metrics['delta_v'] for verdict in verdicts):.2g}",
                 duration(max(one.seconds for one in took)),
             )
         )
-    table(["Trial", "Seeds", "Median burns (range)", "Median Δv", "Slowest run"], rows)
+    table(["Trial", "Training seeds", "Median burns (range)", "Median Δv", "Slowest run"], rows)
 
 
 def fields():

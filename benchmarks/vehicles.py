@@ -75,7 +75,7 @@ def brakes():
         for label, mission in list(BRAKED.items())[:2]
         for flier, verdicts, spent in fliers(mission, "predictor")
     )
-    table(["Rocket", "Flown by", "Within 0.5%, %", "Mean miss, m", "Steps, median time"], rows)
+    table(["Rocket", "Flown by", "Success, %", "Mean miss, m", "Steps, median time"], rows)
 
 
 def landings():

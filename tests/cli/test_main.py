@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import os
 import pty
@@ -17,12 +18,12 @@ def test_list_names_missions_pilots_and_learners(cli):
 
 def test_train_prints_a_verdict_and_exits_0_however_badly_it_flies(cli):
     status, out, err = cli(
-        "train", "lander", "--steps", 1, "--wind.force-n=3", "--learner.width", 8
+        "train", "lander", "--steps", 1, "--world.gravity-m-s2=-3", "--learner.width", 8
     )
     assert (status, err) == (0, "")
     assert all(word in out for word in ("FAILED", "interval", "Return", "runs/lander/flight.gif"))
     config = Run("runs/lander").config
-    assert (config.scenario.settings.wind.force_n, config.learner.width) == (3, 8)
+    assert (config.scenario.settings.world.gravity_m_s2, config.learner.width) == (-3, 8)
 
 
 def test_evaluate_prints_one_json_object(cli, lander_run):
@@ -107,3 +108,35 @@ def test_a_tilde_means_the_home_folder(cli, lander_run, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     assert cli("replay", lander_run.path, "--out=~/path.png")[0] == 0
     assert (tmp_path / "home/path.png").exists()
+
+
+@pytest.mark.parametrize("count", ["1e3", "1,000", "1_000", "0.1E4"])
+def test_a_count_may_be_typed_as_people_write_it(cli, count):
+    _, out, _ = cli("evaluate", "lander", "--pilot", "scripted", "--episodes", count, "--json")
+    assert json.loads(out)["episodes"] == 1000
+
+
+@pytest.mark.parametrize("count", ["1,00", "1.000", "1.55e1", "many"])
+def test_a_doubtful_count_is_refused(cli, count, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli("train", "lander", "--steps", count)
+    assert "not a whole number" in " ".join(capsys.readouterr().err.replace("│", "").split())
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate lander --pilot scripted --wind.force_n 20", "Add: --wind.enabled true"),
+        ("train examples/hopper.py", "as hopper:NAME"),
+        ("sweep lander --grid width=16,32", "as in 'learner.width'"),
+        ("evaluate air-brakes --pilot zem-zev", "with these settings there is no pilot"),
+        ("export .", "it holds runs, such as copy"),
+    ],
+)
+def test_a_likely_mistake_is_told_its_cure(cli, run_copy, command, message):
+    status, _, errors = cli(*command.split())
+    assert status == 1 and message in errors
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version") == (0, f"{importlib.metadata.version('perilune')}\n", "")

@@ -16,8 +16,9 @@ def test_a_resolved_config_reads_back_the_same(preset):
 
 def test_settings_stack_from_defaults_to_file_to_changes():
     Path("lander.toml").write_text('mission = "lander"\n[wind]\nforce_n = 3\ntorque_n_m = 1\n')
-    wind = configure("lander.toml", {"wind.torque_n_m": 2}).scenario.settings.wind
-    assert (wind.enabled, wind.force_n, wind.torque_n_m) == (False, 3, 2)
+    changes = {"wind.torque_n_m": 2, "wind.enabled": True}
+    wind = configure("lander.toml", changes).scenario.settings.wind
+    assert (wind.enabled, wind.force_n, wind.torque_n_m) == (True, 3, 2)
 
 
 def test_a_file_inherits_nothing_from_a_preset_of_its_name():

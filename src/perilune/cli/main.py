@@ -23,6 +23,11 @@ EXIT_ERROR, EXIT_INTERRUPTED = 1, 130
 
 
 def main(arguments: list[str]) -> int:
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(version("perilune"))
+        return 0
     try:
         rest, changes = _split_settings(arguments or ["--help"])
         command = tyro.cli(

@@ -14,7 +14,7 @@ from perilune.core.errors import InputError, suggest
 from perilune.core.input_files import FilePath
 from perilune.core.settings import Settings, check
 from perilune.core.simulator import MAX_SEED
-from perilune.core.tables import Tables, stack
+from perilune.core.tables import Tables, setting, stack
 from perilune.experiment.learners import LEARNERS, with_camera_if_needed
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
@@ -83,7 +83,21 @@ def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> Ru
     old, new = tables.get("learner", {}), changes.get("learner", {})
     if isinstance(old, dict) and isinstance(new, dict):
         tables["learner"] = _with_one_budget(_still_of_use(old, new), new)
-    return check_config(stack(tables, changes), source)
+    config = check_config(stack(tables, changes), source)
+    if not config.scenario.is_outside:
+        _refuse_changes_to_what_is_off(config.scenario.settings.model_dump(), changes)
+    return config
+
+
+def _refuse_changes_to_what_is_off(tables: Tables, changes: Tables) -> None:
+    """A stronger wind that does not blow would pass for a test that the policy has stood."""
+    for name, changed in changes.items():
+        is_off = setting(tables, f"{name}.enabled") is False
+        if is_off and changed and "enabled" not in changed:
+            raise InputError(
+                f"{name}.{next(iter(changed))} would change nothing, since {name}.enabled is "
+                f"false. Add: --{name}.enabled true"
+            )
 
 
 def _still_of_use(old: Tables, new: Tables) -> Tables:

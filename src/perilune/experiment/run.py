@@ -41,6 +41,8 @@ class Run:
         if not (self.path / CONFIG).is_file():
             why = f"it has no {CONFIG}" if self.path.is_dir() else "there is no such folder"
             why = "it is a file; give the run's folder" if self.path.is_file() else why
+            if inside := runs_inside(self.path):
+                why = f"it holds runs, such as {inside[0]}"
             raise InputError(f"{path} is not a run: {why}.")
 
     def __fspath__(self) -> str:
@@ -154,6 +156,16 @@ class Run:
             return (self.path / METRICS).stat().st_size
         except OSError as error:
             raise PeriluneError(f"Cannot write {self.path / METRICS}: {error.strerror}.") from None
+
+
+def runs_inside(folder: Path) -> list[Path]:
+    """Up to two levels down, as in a sweep's folder, and in the order of their numbers."""
+    configs = [*folder.glob(f"*/{CONFIG}"), *folder.glob(f"*/*/{CONFIG}")]
+    return sorted((config.parent for config in configs), key=_by_number)
+
+
+def _by_number(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
 def load_policy_file(path: Path) -> Policy:

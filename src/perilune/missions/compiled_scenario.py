@@ -69,7 +69,10 @@ class CompiledScenario:
 
     def pilot(self, name: str) -> Act:
         if name not in self.pilots:
-            raise InputError(f"'{self.kind}' has no pilot '{name}'. {suggest(name, self.pilots)}")
+            hint = suggest(name, self.pilots)
+            raise InputError(
+                f"{self.source}: with these settings there is no pilot '{name}'. {hint}"
+            )
         from perilune.core.kernels import pilot_kernel
 
         fly_slots = pilot_kernel(catalogue.folder(self.kind).pilot(name))

@@ -37,6 +37,11 @@ def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
     if _is_kind(text):
         return text.rpartition(":")[2], {"mission": text}
     path = Path(text).expanduser()
+    if path.suffix == ".py":
+        raise InputError(
+            f"{text}: name a mission of your own as {path.stem}:NAME, from the file's folder. "
+            "NAME is that of its Definition."
+        )
     if is_mission(text) or path.is_file():
         return path.stem, read_toml(path)
     hint = suggest(text, catalogue.presets())
@@ -57,6 +62,8 @@ def check_scenario(tables: Tables, source: str) -> Scenario:
         raise InputError(f"{source}: the mission '{kind}' has no camera, so it gives no frames.")
     for key in sorted(own.keys() - model.model_fields.keys()):
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
+        if not isinstance(own[key], dict):
+            hint = f"A setting goes by its table and its name, as in 'learner.width'. {hint}"
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
     settings = check(model, own, source)
     if isinstance(settings, GymSettings):

@@ -18,7 +18,7 @@ class Train:
 
     takes_settings: ClassVar = True
     mission: Annotated[conf.Positional[str], conf.arg(metavar="MISSION")]
-    """A preset's name, a TOML file, or gym:ID for a Gymnasium environment."""
+    """A preset's name, a TOML file, gym:ID for a Gymnasium environment, or module:name."""
     learner: Name = None
     """In place of the mission's own."""
     seed: Count = None

@@ -76,10 +76,13 @@ def _axes(start: Array, goal: Array) -> Array:
 
 
 def _track(points_px: Array, burning: Array) -> list[Shape]:
-    """The path so far, in another colour where the engine ran."""
+    """The path so far, in another colour where the engine ran. A single kick is a dot."""
     edges = np.flatnonzero(np.diff(burning, append=False))
     burns = [points_px[first : last + 1] for first, last in edges.reshape(-1, 2)]
-    return [Line(points_px, TRACK, 1.5), *(Line(burn, FLAME, 2.5) for burn in burns)]
+    marks = (
+        disc(burn[0], 3, FLAME) if len(burn) <= 2 else Line(burn, FLAME, 2.5) for burn in burns
+    )
+    return [Line(points_px, TRACK, 1.5), *marks]
 
 
 def _ship(state: Any, params: Params, axes: Array, place_px: Array) -> list[Shape]:

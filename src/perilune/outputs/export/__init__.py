@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from perilune.core import files
 from perilune.core.errors import InputError
+from perilune.core.notices import log
 from perilune.experiment.flights import record
 from perilune.experiment.run import Run
 from perilune.learners.policy import Policy
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
 
 def write_onnx(run: Run, path: Path) -> list[Path]:
     policy, mission = _exportable(run)
-    model = onnx_model(action_of(policy), Interface.of(run, policy, mission))
-    return _write({path: model}, ONNX_SIGNATURE)
+    interface = Interface.of(run, policy, mission)
+    return _write({path: onnx_model(action_of(policy), interface)}, ONNX_SIGNATURE, interface)
 
 
 def write_c(run: Run, stem: Path) -> list[Path]:
@@ -44,20 +45,21 @@ def write_c(run: Run, stem: Path) -> list[Path]:
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
     contents = {stem.with_name(stem.name + ending): text.encode() for ending, text in texts.items()}
-    written = _write(contents, SIGNATURE.encode())
+    written = _write(contents, SIGNATURE.encode(), interface)
     vectors_path = stem.with_name(stem.name + VECTORS_ENDING)
     if vectors_path not in written and _starts_with(vectors_path, SIGNATURE.encode()):
         vectors_path.unlink()  # an earlier policy's, which would not compile beside this one
     return written
 
 
-def _write(contents: dict[Path, bytes], signature: bytes) -> list[Path]:
+def _write(contents: dict[Path, bytes], signature: bytes, interface: Interface) -> list[Path]:
     """Only an earlier export is replaced, or an empty file such as `mktemp` leaves."""
     for path in contents:
         if path.exists() and path.stat().st_size and not _starts_with(path, signature):
             raise InputError(f"{path} exists, and perilune did not write it. Choose another --out.")
     for path, content in contents.items():
         files.write(path, content)
+    log.info("%s", interface.origin)  # so that a stale or failing run is not flown unawares
     return list(contents)
 
 

@@ -1,7 +1,6 @@
 """The runs of a report, sorted: by mission, then by settings, then by score."""
 
 import os
-import re
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from typing import Any
 
 from perilune.core.errors import InputError
 from perilune.core.tables import flattened
-from perilune.experiment.run import CONFIG, EVALUATION, Run
+from perilune.experiment.run import CONFIG, EVALUATION, Run, runs_inside
 from perilune.experiment.verdict import Verdict
 from perilune.outputs import wording
 from perilune.worldmodel.scoring import Scores
@@ -118,15 +117,8 @@ def furthest_error_px(scores: Scores) -> tuple[int, float] | None:
 
 
 def _runs_at(path: Path) -> list[Run]:
-    if not (path / CONFIG).exists():
-        inside = [*path.glob(f"*/{CONFIG}"), *path.glob(f"*/*/{CONFIG}")]
-        if inside:
-            return [Run(config.parent) for config in sorted(inside, key=_by_number)]
-    return [Run(path)]
-
-
-def _by_number(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+    inside = [] if (path / CONFIG).exists() else runs_inside(path)
+    return [Run(one) for one in inside or [path]]
 
 
 def rosters(entries: list[Entry]) -> list[Roster]:
