@@ -118,12 +118,13 @@ def _functions_of(name):
     known = preset.removeprefix("gym:") if name == "gym:" else environment_id(preset)
 
     def each_us(count):
-        given = np.resize(rows, (count, *space.shape))
-        return 1e6 * _best_s(perilune.load_policy(run), given) / count
+        """Over three calls, since a policy on frames decides in only one of them."""
+        given, fresh = np.resize(rows, (count, *space.shape)), perilune.load_policy(run)
+        return 1e6 * _best_s(lambda: [fresh(given) for _ in range(3)]) / (3 * count)
 
     return {
         "`load_policy`, ms": 1e3 * _best_s(perilune.load_policy, run),
-        "A policy on one observation, µs": 1e6 * _best_s(policy, rows[0]),
+        "A policy on one observation, µs": each_us(1),
         "On a batch, µs each": each_us(batch),
         "On 10× that, µs each": each_us(10 * batch),
         "`evaluate`, ms": 1e3 * _best_s(perilune.evaluate, run, episodes=episodes),

@@ -96,6 +96,7 @@ def single_steps_per_s(name, steps):
     env.reset(seed=0)
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(steps)]
+    env.step(actions[0])
     started = time.perf_counter()
     for action in actions:
         _, _, terminated, truncated, _ = env.step(action)

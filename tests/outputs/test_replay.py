@@ -69,3 +69,12 @@ def test_a_gif_holds_each_picture_for_its_frames_and_keeps_a_colour_that_shows_o
         ]
     wanted = np.repeat(colours, [3] * 19 + [video.HOLD_FRAMES], axis=0)
     np.testing.assert_allclose(shown, wanted, atol=16)
+
+
+def test_an_mp4_of_odd_sides_is_padded_and_not_stretched(tmp_path, caplog):
+    ffmpeg = pytest.importorskip("imageio_ffmpeg", reason="the video extra is not installed")
+    white = Image.new("RGB", (33, 17), "white")
+    video.write_mp4(tmp_path / "a.mp4", lambda numbers: (white for _ in numbers), np.ones(2, int))
+    about, frame, *_ = ffmpeg.read_frames("a.mp4")
+    assert about["size"] == (34, 18) and not caplog.records
+    assert np.frombuffer(frame, np.uint8).reshape(18, 34, 3)[:15, :31].min() > 230

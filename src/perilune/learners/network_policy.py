@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from perilune.core.flight import Act
 from perilune.core.records import Array
 from perilune.core.sets import Members, SetBox
 from perilune.core.simulator import Space
@@ -14,7 +15,7 @@ from perilune.learners.policy import Arrays, Policy, as_numbers, under
 from perilune.learners.scaling import ActionDecoder, Scaler, features
 from perilune.learners.set_network import set_forward
 
-SET_BATCH = 128  # observations at a time, so that the members' layers stay in the cache
+BATCH, SET_BATCH = 2048, 128  # observations at a time, so that the layers stay in the cache
 
 
 class NetworkPolicy(Policy):
@@ -39,6 +40,9 @@ class NetworkPolicy(Policy):
         return forward(self.network, self.scaler(inputs), np, ACTIVATIONS[self.activation])
 
     def act(self, observations: Array) -> Array:
+        return _in_parts(self._act, observations, BATCH)
+
+    def _act(self, observations: Array) -> Array:
         return self._decode(self.outputs(features(self.observation_space, observations)))
 
     def _weights(self) -> dict[str, Array]:
@@ -102,8 +106,7 @@ class SetPolicy(Policy):
         return set_forward(self.members, self.network, self.scaler(inputs))
 
     def act(self, observations: Array) -> Array:
-        parts = np.array_split(observations, -(-len(observations) // SET_BATCH) or 1)
-        return np.concatenate([self._decode(self.outputs(part.T)) for part in parts])
+        return _in_parts(lambda part: self._decode(self.outputs(part.T)), observations, SET_BATCH)
 
     def _weights(self) -> dict[str, Array]:
         return _network_arrays(self.scaler, self.network) | {"members": np.array(self.members)}
@@ -112,6 +115,13 @@ class SetPolicy(Policy):
     def _from_weights(cls, observation_space: Space, action_space: Space, saved: Arrays) -> Self:
         members = Members(*saved["members"].tolist())
         return cls(observation_space, action_space, *_network(saved), members)
+
+
+def _in_parts(act: Act, observations: Array, size: int) -> Array:
+    if len(observations) <= size:
+        return act(observations)
+    parts = np.array_split(observations, -(-len(observations) // size))
+    return np.concatenate([act(part) for part in parts])
 
 
 def _network_arrays(scaler: Scaler, network: Network) -> dict[str, Array]:

@@ -72,7 +72,8 @@ def write_mp4(path: Path, frames: Frames, repeats: Array) -> None:
             str(partial.absolute()),
             first.size,
             fps=1000 // FRAME_MS,
-            macro_block_size=2,
+            macro_block_size=1,
+            output_params=["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"],  # H.264 needs even sides
             ffmpeg_log_level="error",
             quality=8,
         )

@@ -95,9 +95,6 @@ class Node(NDArrayOperatorsMixin):
             return self._view(lambda places: function(places, *args[1:], **options))
         if name in ("sum", "mean", "max", "argmax", "clip"):
             return getattr(Node, name)(*args, **options)
-        if name == "array_split" and not options:
-            sections = function(np.arange(len(self)), *args[1:])
-            return [self[rows] for rows in sections]
         if name in ("where", "concatenate"):
             return getattr(self, f"_{name}")(*args, **options)
         return NotImplemented
@@ -171,8 +168,6 @@ class Node(NDArrayOperatorsMixin):
         return self._reduce("argmax", INT, axis, False)
 
     def _concatenate(self, parts: Sequence[Any], axis: int = 0) -> "Node":
-        if len(parts) == 1:
-            return self
         nodes = [self.graph.lift(part, FLOAT) for part in parts]
         shape = np.concatenate([np.zeros(node.shape) for node in nodes], axis).shape
         return self.graph.node("concatenate", nodes, shape, FLOAT, axis % len(shape))
