@@ -18,12 +18,12 @@ def test_list_names_missions_pilots_and_learners(cli):
 
 def test_train_prints_a_verdict_and_exits_0_however_badly_it_flies(cli):
     status, out, err = cli(
-        "train", "lander", "--steps", 1, "--world.gravity-m-s2=-3", "--learner.width", 8
+        "train", "lander", "--steps", 1, "--world.gravity-m-s2=-11", "--learner.width", 8
     )
     assert (status, err) == (0, "")
     assert all(word in out for word in ("FAILED", "interval", "Return", "runs/lander/flight.gif"))
     config = Run("runs/lander").config
-    assert (config.scenario.settings.world.gravity_m_s2, config.learner.width) == (-3, 8)
+    assert (config.scenario.settings.world.gravity_m_s2, config.learner.width) == (-11, 8)
 
 
 def test_evaluate_prints_one_json_object(cli, lander_run):
