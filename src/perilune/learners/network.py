@@ -34,7 +34,8 @@ def tanh(columns: Any, xp: Any) -> Any:
 
 
 def relu(columns: Any, xp: Any) -> Any:
-    return xp.where(columns > 0, columns, 0)
+    """In NumPy `maximum` is twice as fast. In JAX it would have a slope at 0."""
+    return np.maximum(columns, 0) if xp is np else xp.where(columns > 0, columns, 0)
 
 
 ACTIVATIONS = {"tanh": tanh, "relu": relu}

@@ -48,7 +48,8 @@ def set_forward(members: Members, network: Network, columns: Any, xp: Any = np) 
     pooling = there * np.float32(POOL_GAIN)
     for weight, bias in network[:-1]:
         of_each = (weight[:, : len(own)] @ own.reshape(len(own), -1)).reshape(-1, count, batch)
-        own = relu(of_each + (weight[:, len(own) :] @ shared + bias)[:, None], xp)
+        of_each += (weight[:, len(own) :] @ shared + bias)[:, None]
+        own = relu(of_each, xp)
         shared = (own * pooling).sum(axis=1)
 
     (weight, bias), choices = network[-1], members.choices

@@ -65,7 +65,8 @@ def _simulators(
 
 def _seen(rows: Array, space: spaces.Box) -> Array:
     """A copy of flat observations in their own shape, less what only a critic sees."""
-    return rows[..., : space.low.size].reshape(*rows.shape[:-1], *space.shape).copy()
+    seen, shape = rows[..., : space.low.size].copy(), space.shape
+    return seen if len(shape) == 1 else seen.reshape(*rows.shape[:-1], *shape)
 
 
 def _check_render_mode(render_mode: str | None) -> str | None:
