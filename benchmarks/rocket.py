@@ -41,9 +41,12 @@ def gaps(verdicts, key):
 
 
 def flights():
+    """Five seeds, and ten of the vehicle that is hardest to learn."""
+
     def rows():
         for label, mission in missions().items():
-            runs, took = harness.train_seeds(mission, 5, "--no-pictures")
+            seeds = 10 if mission == "two-stage" else 5
+            runs, took = harness.train_seeds(mission, seeds, "--no-pictures")
             millions = Run(runs[0]).metrics[-1]["step"] / 1e6
             spent = f"{millions:.0f} M, {duration(median(one.seconds for one in took))}"
             scripted = perilune.evaluate(mission, pilot="zem-zev", seed=FRESH_SEED, optimum=True)

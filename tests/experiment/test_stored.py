@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import perilune
+from perilune.experiment.config import configure
 from perilune.experiment.run import Run
 
 STORED = sorted((Path(__file__).parents[1] / "stored").glob("*/*"))
@@ -24,6 +25,12 @@ def test_a_stored_policy_flies_as_it_did(stored):
     now = perilune.evaluate(stored, episodes=then.episodes)
     assert now.return_mean == pytest.approx(then.return_mean, rel=1e-4)
     assert {name: now.outcomes[name] for name in then.outcomes} == then.outcomes
+
+
+def test_a_stored_run_gains_no_default_that_its_mission_has_been_given_since():
+    run = Run(next(path for path in STORED if path.name == "rocket"))
+    assert run.config.learner.first_discount is None
+    assert configure(run.config.name, {}).learner.first_discount
 
 
 def test_a_stored_run_resumes_to_its_end(stored):

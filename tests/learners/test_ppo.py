@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perilune.learners import ppo
+from perilune.learners.config import PPOSettings
 from perilune.learners.exploration import draw_noise
 from perilune.learners.ppo import advantages
 
@@ -20,6 +21,15 @@ def test_advantages_are_their_defining_sum_and_stop_at_an_ending(seed, discount,
                 break
     got = advantages(rewards, values, ended, discount, gae_lambda)
     np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+def test_the_view_ahead_grows_geometrically_in_the_first_half():
+    def steps_ahead(**settings):
+        settings = PPOSettings(name="ppo", steps=1, discount=0.999, **settings)
+        return [1 / (1 - ppo.Dials.at(at, settings).discount) for at in (0, 0.25, 0.5, 1)]
+
+    np.testing.assert_allclose(steps_ahead(first_discount=0.9), [10, 100, 1000, 1000])
+    np.testing.assert_allclose([steps_ahead(), steps_ahead(first_discount=1)], 1000)
 
 
 def test_noisy_scores_pick_actions_as_often_as_their_softmax_says():

@@ -124,7 +124,8 @@ def check_format(version: object, source: object) -> None:
         )
 
 
-def check_config(tables: Tables, source: str) -> RunConfig:
+def check_config(tables: Tables, source: str, *, stored: bool = False) -> RunConfig:
+    """`stored` tables are a run's own: a default that its mission has gained since is left out."""
     check_format(tables.get("format"), source)
     scenario = check_scenario(with_camera_if_needed(tables), source)
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
@@ -134,7 +135,8 @@ def check_config(tables: Tables, source: str) -> RunConfig:
         raise InputError(f"{source}: unknown learner '{name}'. {suggest(name, LEARNERS)}")
     entry = LEARNERS[name]
     defaults = entry.outside_defaults if scenario.is_outside else entry.defaults
-    defaults = defaults | scenario.settings.learner_defaults(name)
+    if not stored:
+        defaults = defaults | scenario.settings.learner_defaults(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)
     learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

@@ -88,7 +88,7 @@ class Run:
     @functools.cached_property
     def config(self) -> RunConfig:
         tables = {"name": self.path.name, **read_toml(self.path / CONFIG)}
-        return check_config(tables, str(self.path / CONFIG))
+        return check_config(tables, str(self.path / CONFIG), stored=True)
 
     @property
     def policy(self) -> Policy:

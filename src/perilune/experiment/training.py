@@ -175,7 +175,7 @@ class Trainer:
 
     def _restore(self, run: Run) -> None:
         arrays, notes = storage.load(run.path / CHECKPOINT, "checkpoint")
-        saved = check_config(notes["config"], str(run.path / CHECKPOINT))
+        saved = check_config(notes["config"], str(run.path / CHECKPOINT), stored=True)
         if changed := _first_difference(saved.tables(), self.config.tables()):
             raise InputError(
                 f"{run.path / CONFIG}: {changed} when the checkpoint was saved. "

@@ -30,6 +30,7 @@ class PPOSettings(LearnerSettings):
     learning_rate: float = Field(0.02, gt=0)  # falls to zero along a cosine
     critic_learning_rate: float = Field(0.02, gt=0)
     discount: float = Field(0.995, ge=0, le=1)
+    first_discount: float | None = Field(None, ge=0, le=1)  # rises to `discount` in half the budget
     gae_lambda: float = Field(0.95, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
     # The inputs' scale is learned in this first share of the budget. Later, when the learning rate
@@ -43,6 +44,13 @@ class PPOSettings(LearnerSettings):
     @property
     def minibatches(self) -> int:
         return max(1, round(self.slots * self.horizon / self.minibatch))
+
+    def discount_at(self, progress: float) -> float:
+        """How far the learner looks ahead, 1 / (1 - discount), grows geometrically."""
+        if self.first_discount is None or self.first_discount > self.discount:
+            return self.discount
+        risen = min(2 * progress, 1)
+        return 1 - (1 - self.first_discount) ** (1 - risen) * (1 - self.discount) ** risen
 
     @property
     def gains_from_gpu(self) -> bool:

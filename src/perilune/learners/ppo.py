@@ -67,7 +67,7 @@ class Dials(NamedTuple):
     @classmethod
     def at(cls, progress: float, settings: PPOSettings) -> "Dials":
         return cls(
-            settings.discount,
+            settings.discount_at(progress),
             settings.gae_lambda,
             settings.clip,
             noise=settings.noise * (settings.final_noise / settings.noise) ** progress,
@@ -106,7 +106,7 @@ class PPO(Learner):
             state = state._replace(inputs=state.inputs.including(np.asarray(met)))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
             left = self.values(state, rollout.truncated_inputs)
-            rollout.rewards[rollout.truncated] += settings.discount * left
+            rollout.rewards[rollout.truncated] += dials.discount * left
 
         order = order[: steps - steps % settings.minibatches].reshape(settings.minibatches, -1)
         critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())

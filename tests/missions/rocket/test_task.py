@@ -118,6 +118,12 @@ def test_a_users_vehicle_trains_with_no_tuning():
     assert run.verdict.success_rate > 0.95 and len(run.pictures) == 4
 
 
+def test_two_stages_learn_to_fly_to_the_cut_off_and_not_to_give_up():
+    """With no `first_discount`, this seed still tumbles or falls back in every flight."""
+    outcomes = perilune.train("two-stage", seed=2, steps=3_000_000, pictures=False).verdict.outcomes
+    assert outcomes["orbit"] + outcomes["missed_orbit"] + outcomes["overstressed"] == 1000
+
+
 @pytest.mark.parametrize(
     ("vehicle", "message"),
     [

@@ -266,6 +266,9 @@ class MissionSettings(MissionTables):
                 "noise": 0.15,
                 "final_noise": 0.02,
             }
+        if len(self.vehicle.stages) > 1 or self.planet.atmosphere != "none":
+            # Looking far ahead before it can steer, a rocket learns to tumble and end a bad flight.
+            shared["first_discount"] = 0.9
         if len(self.vehicle.stages) > 1 or self.planet.atmosphere == "us1976":
             return shared | {"steps": 14_000_000, "width": 64, "noise": 0.25}
         return shared | {"steps": 8_000_000, "width": width, "noise": 0.35}
