@@ -119,7 +119,7 @@ def _landings(mission, seeds, *options):
         )
         for seed, (run, took), verdict in zip(itertools.count(), trained, verdicts)
     ]
-    summary = "Mean, worst", "", "", each((np.mean(returns), min(returns)), ".1f"), ""
+    summary = "Mean and worst", "", "", each((np.mean(returns), min(returns)), ".1f"), ""
     table((f"`{mission}`, seed", "Real steps", "Training", "Return", "Landed"), [*rows, summary])
 
 
