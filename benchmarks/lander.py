@@ -71,7 +71,7 @@ def learning():
     ]:
         results = [harness.peer("lander_ppo.py", setup, seed, time.time()) for seed in range(seeds)]
         seconds = median(result["seconds"] for result in results)
-        steps = each((result["steps"] for result in results), ",")
+        steps = "; ".join(f"{result['steps']:,}" for result in results)
         scores = each(result["score"] for result in results)
         rows.append((label, steps, scores, duration(seconds), f"{seconds / ours_s:.1f}"))
     table(["Learner", "Steps", "Score of each seed", "Median time", "× ours"], rows)

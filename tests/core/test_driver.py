@@ -116,3 +116,9 @@ with multiprocessing.get_context("{method}").Pool(2) as pool:
     print(pool.map_async(work.fly, [1, 1]).get(120) == [here, here])
 """
     assert python(program) == "True"
+
+
+def test_a_second_driver_has_the_very_dtypes_of_the_first_which_numba_then_knows_at_once():
+    first, second = (Driver(mission(), 1) for _ in range(2))
+    assert first.records.dtype is second.records.dtype
+    assert first.shared.dtype is second.shared.dtype

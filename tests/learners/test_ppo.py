@@ -24,12 +24,13 @@ def test_advantages_are_their_defining_sum_and_stop_at_an_ending(seed, discount,
 
 
 def test_the_view_ahead_grows_geometrically_in_the_first_half():
-    def steps_ahead(**settings):
-        settings = PPOSettings(name="ppo", steps=1, discount=0.999, **settings)
-        return [1 / (1 - ppo.Dials.at(at, settings).discount) for at in (0, 0.25, 0.5, 1)]
+    def discounts(first, last):
+        settings = PPOSettings(name="ppo", steps=1, first_discount=first, discount=last)
+        return [ppo.Dials.at(progress, settings).discount for progress in (0, 0.25, 0.5, 1)]
 
-    np.testing.assert_allclose(steps_ahead(first_discount=0.9), [10, 100, 1000, 1000])
-    np.testing.assert_allclose([steps_ahead(), steps_ahead(first_discount=1)], 1000)
+    np.testing.assert_allclose(discounts(0.9, 0.999), [0.9, 0.99, 0.999, 0.999])
+    np.testing.assert_allclose(discounts(0.9, 1), [0.9, 0.999, 1, 1])
+    assert discounts(None, 0.999) == discounts(1, 0.999) == [0.999] * 4
 
 
 def test_noisy_scores_pick_actions_as_often_as_their_softmax_says():

@@ -11,7 +11,7 @@ from perilune.core import kernels
 from perilune.core.errors import InputError
 from perilune.core.kernels import NEXT_SEED_DUE, RESET_DUE, RESET_SAME_STEP, TRUNCATED, Control
 from perilune.core.mission import Mission
-from perilune.core.records import Array
+from perilune.core.records import Array, record_dtype
 from perilune.core.simulator import MAX_SEED, MAX_SLOTS, TIME_LIMIT, Choose, Learn, Space, Step
 from perilune.core.threads import Crew
 
@@ -40,7 +40,7 @@ class Driver:
         self.records["outcome"] = TRUNCATED  # at rest until the first reset
         self.tallies = np.zeros((slots, self.ledger.width))
         parts = [("params", mission.params.dtype), ("control", Control.dtype), ("blank", slot)]
-        self.shared = np.zeros(1, np.dtype(parts, align=True))
+        self.shared = np.zeros(1, record_dtype(*parts))
         self.shared["params"] = mission.params
         self.shared["control"] = Control.pack(
             on_ending=on_ending,

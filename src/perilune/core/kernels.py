@@ -10,7 +10,7 @@ import numpy as np
 from perilune.core.compiling import compiled, kernel
 from perilune.core.mission import FLYING, Mission, Pilot, Rules
 from perilune.core.random import Stream, next_seed, seed_stream
-from perilune.core.records import Array, Record
+from perilune.core.records import Array, Record, record_dtype
 from perilune.core.simulator import Choose, Learn, Ledger, Step
 from perilune.core.threads import shared_kernel
 
@@ -37,17 +37,14 @@ class Control(Record):
 
 def slot_dtype(mission: Mission) -> np.dtype[np.void]:
     """One slot. Copying it copies the whole simulation."""
-    return np.dtype(
-        [
-            ("seed", int),
-            ("stream", Stream.dtype),
-            ("steps", int),
-            ("outcome", int),
-            ("last_outcome", int),
-            ("term_sums", float, (len(mission.reward_terms._fields),)),
-            ("state", mission.state.dtype),
-        ],
-        align=True,
+    return record_dtype(
+        ("seed", int),
+        ("stream", Stream.dtype),
+        ("steps", int),
+        ("outcome", int),
+        ("last_outcome", int),
+        ("term_sums", float, (len(mission.reward_terms._fields),)),
+        ("state", mission.state.dtype),
     )
 
 

@@ -1,5 +1,6 @@
 """Records: structs with named fields, which compiled code changes in place."""
 
+import functools
 from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
@@ -19,7 +20,7 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         fields = [(name, _dtype_of(hint)) for name, hint in cls.hints().items()]
-        cls.dtype = np.dtype(fields, align=True)
+        cls.dtype = record_dtype(*fields)
 
     @classmethod
     def hints(cls) -> dict[str, Any]:
@@ -34,6 +35,12 @@ class Record:
         for name, value in values.items():
             record[name] = value
         return record
+
+
+@functools.cache
+def record_dtype(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    """Equal fields give the same object. Numba compares any other, field by field, on each call."""
+    return np.dtype(list(fields), align=True)
 
 
 def all_at_once(records: Array) -> Any:

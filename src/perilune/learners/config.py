@@ -13,6 +13,7 @@ from perilune.learners.scaling import feature_count
 MAX_ROUND_STEPS = 1 << 24
 MAX_VALUES = 1_000_000_000  # 4 GB, of which a round makes a few copies
 MAX_WIDTH = 4096
+HIGHEST_RISING_DISCOUNT = 0.99999  # no geometric growth reaches the endless view of 1
 # In samples × hidden weights: enough to repay a GPU's start-up, and each call to it.
 GPU_RUN_WORK, GPU_MINIBATCH_WORK = 5e11, 1e8
 
@@ -47,10 +48,10 @@ class PPOSettings(LearnerSettings):
 
     def discount_at(self, progress: float) -> float:
         """How far the learner looks ahead, 1 / (1 - discount), grows geometrically."""
-        if self.first_discount is None or self.first_discount > self.discount:
+        risen, last = 2 * progress, min(self.discount, HIGHEST_RISING_DISCOUNT)
+        if self.first_discount is None or self.first_discount > last or risen >= 1:
             return self.discount
-        risen = min(2 * progress, 1)
-        return 1 - (1 - self.first_discount) ** (1 - risen) * (1 - self.discount) ** risen
+        return 1 - (1 - self.first_discount) ** (1 - risen) * (1 - last) ** risen
 
     @property
     def gains_from_gpu(self) -> bool:
