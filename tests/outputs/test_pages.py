@@ -177,19 +177,26 @@ def test_a_replay_plays_pauses_and_scrubs_by_mouse_and_by_keyboard(visit, lander
 
 
 @pytest.mark.parametrize(("mission", "pilot"), [("lander", "scripted"), ("rocket", "zem-zev")])
-def test_the_page_draws_what_the_film_does(visit, mission, pilot):
+def test_the_page_draws_what_the_film_does(visit, mission, pilot, monkeypatch):
+    """Labels are compared as text, since the browser's glyphs depend on the machine's fonts."""
     perilune.replay(mission, "flight.html", pilot=pilot, seed=3)
     scenario, act = flier_of(mission, pilot, {})
     (flight,) = record(scenario, act, 1, 3)
     page = visit("flight.html")
+    page.evaluate(
+        "window.said = []; CanvasRenderingContext2D.prototype.fillText = text => said.push(text); 0"
+    )
     page.fill("input[type=range]", "80")
-    shown = picture(page)
+    shown, labels = picture(page), set()
+    monkeypatch.setattr("PIL.ImageDraw.ImageDraw.text", lambda _, at, text, *rest: labels.add(text))
 
     def unlike(frame):
         differences = np.asarray(shown.resize(frame.size, Image.Resampling.BOX), int) - frame
         return (abs(differences).max(axis=2) > 80).sum()
 
-    same, later = map(unlike, scenario.footage(flight).frames([80, 150]))
+    (same,) = map(unlike, scenario.footage(flight).frames([80]))
+    assert set(page.evaluate("said")) == labels
+    (later,) = map(unlike, scenario.footage(flight).frames([150]))
     assert same < 0.01 * np.prod(scenario.footage(flight).scene(0).size_px) and same < later - 200
 
 
