@@ -51,8 +51,8 @@ def seconds_and_megabytes(*arguments, **environment):
     return json.loads(timed("-c", MEASURE, *arguments, **environment).output)
 
 
-def peak_megabytes(*arguments):
-    return seconds_and_megabytes(*arguments)[1]
+def peak_megabytes(*arguments, **environment):
+    return seconds_and_megabytes(*arguments, **environment)[1]
 
 
 def train(mission, seed, *options, **environment):

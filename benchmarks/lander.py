@@ -133,7 +133,7 @@ def start_up():
     empty = {name: str(harness.SCRATCH / name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
     cold, warm = (train("lander", 0, **empty)[1].seconds for _ in range(2))
     command = "-m", "perilune", "train", "lander", "--out", harness.SCRATCH / "m"
-    _, megabytes = harness.seconds_and_megabytes(*command, **empty)
+    megabytes = harness.peak_megabytes(*command, **empty)
     rows = [
         ("What cold caches add to `perilune train lander`", duration(cold - warm)),
         ("Its peak memory, with warm caches", f"{megabytes:.0f} MB"),
