@@ -10,7 +10,7 @@ import numpy as np
 from harness import SCRATCH, table, timed
 
 import perilune
-from perilune.missions.catalogue import environment_id
+from perilune.sim.catalogue import environment_id
 
 # Missions that nothing was tuned on, with the steps and the episodes of their small jobs.
 MISSIONS = {

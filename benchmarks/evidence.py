@@ -3,7 +3,7 @@
 import harness
 import numpy as np
 
-from perilune.experiment.factors import analyse
+from perilune.runs.factors import analyse
 
 
 def causes(trials=1000, episodes=1000, quantities=8):

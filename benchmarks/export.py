@@ -7,8 +7,8 @@ import numpy as np
 from harness import FRESH_SEED, SCRATCH, each, in_threads, main, table, train
 
 import perilune
-from perilune.experiment.evaluation import fly
-from perilune.experiment.run import Run
+from perilune.runs.evaluation import fly
+from perilune.runs.run import Run
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from exported import CORTEX_M4, CROSS_COMPILER, Compiled, Onnx, build_for_cortex_m4, fly_on_board

@@ -22,7 +22,7 @@ from harness import (
 )
 from PIL import Image
 
-from perilune.experiment.run import Run
+from perilune.runs.run import Run
 
 SEEDS = 3
 PREDICTED_EPISODES = 1000

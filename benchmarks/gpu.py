@@ -4,7 +4,7 @@ import harness
 from harness import FRESH_SEED, each, table
 
 import perilune
-from perilune.experiment.run import Run
+from perilune.runs.run import Run
 
 BRIEF = [f"--learner.{part}_updates=2" for part in ("autoencoder", "pose", "predictor")]
 

@@ -7,8 +7,8 @@ import harness
 from harness import duration, each, table, train
 from matplotlib.figure import Figure
 
-from perilune.experiment.run import Run
-from perilune.outputs.charts import FAINT, STRONG, pooled
+from perilune.reports.charts import FAINT, STRONG, pooled
+from perilune.runs.run import Run
 
 ACTOR_CRITIC = ("--episodes", 400, "--learner", "actor-critic", "--no-pictures")
 FORMS = {"default": (), "classic": ("--learner.classic", "true")}

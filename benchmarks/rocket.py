@@ -7,7 +7,7 @@ import harness
 from harness import FRESH_SEED, duration, each, table, timed
 
 import perilune
-from perilune.experiment.run import Run
+from perilune.runs.run import Run
 
 PRESETS = ("rocket", "apollo-ascent", "rocket-3d", "two-stage")
 # Dry mass, propellant, thrust, specific impulse and altitude.

@@ -9,7 +9,7 @@ import harness
 from harness import FRESH_SEED, duration, each, table
 
 import perilune
-from perilune.experiment.config import configure
+from perilune.runs.config import configure
 
 
 def trials():

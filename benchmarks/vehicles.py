@@ -12,8 +12,8 @@ import numpy as np
 from harness import FRESH_SEED, duration, each, table, timed
 
 import perilune
-from perilune.experiment.config import configure
-from perilune.experiment.run import Run
+from perilune.runs.config import configure
+from perilune.runs.run import Run
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from perilune.experiment.evaluation import fly_batch
-from perilune.experiment.verdict import Verdict
-from perilune.outputs.export.onboard import fields
+from perilune.exports.onboard import fields
+from perilune.runs.evaluation import fly_batch
+from perilune.runs.verdict import Verdict
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
 STRICT += ["-Wshadow", "-Werror"]

@@ -10,7 +10,7 @@ import numpy as np
 import rocketpy
 
 from perilune.core.input_files import FilePath
-from perilune.physics.drag_file import read_drag
+from perilune.formats.drag_file import read_drag
 
 
 def rocket_of(settings, opening=0.0, thrust_factor=1.0, drag_factor=1.0):

@@ -62,7 +62,7 @@ def test_what_a_page_says_to_run_runs(page, cli, lander_run, tmp_path, monkeypat
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "hopper", raising=False)
     for scenario in ("compiled_scenario.CompiledScenario", "gym_scenario.GymScenario"):
-        monkeypatch.setattr(f"perilune.missions.{scenario}.verdict_episodes", 10)
+        monkeypatch.setattr(f"perilune.sim.{scenario}.verdict_episodes", 10)
     for name in ("train", "sweep", "tune"):
         monkeypatch.setattr(perilune, name, functools.partial(quick, getattr(perilune, name)))
 

@@ -14,8 +14,8 @@ from perilune.api.sweeps import sweep
 from perilune.api.training import load_policy, resume, train
 from perilune.api.tuning import tune
 from perilune.core.errors import PeriluneError
-from perilune.experiment.runtime import tune_jax
-from perilune.missions.catalogue import register_environments
+from perilune.runs.runtime import tune_jax
+from perilune.sim.catalogue import register_environments
 
 __all__ = [
     "PeriluneError",

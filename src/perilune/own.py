@@ -1,10 +1,10 @@
 """All that the file of a mission of your own imports."""
 
-from perilune.core.random import integer, normal, uniform
-from perilune.core.records import Array, Record
-from perilune.core.shapes import Label, Line, Polygon, Scene, circle, disc
-from perilune.missions.definition import Definition
-from perilune.missions.definition import checked as compiled
+from perilune.sim.definition import Definition
+from perilune.sim.definition import checked as compiled
+from perilune.sim.random import integer, normal, uniform
+from perilune.sim.records import Array, Record
+from perilune.sim.shapes import Label, Line, Polygon, Scene, circle, disc
 
 __all__ = [
     "Array",

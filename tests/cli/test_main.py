@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from perilune.experiment.run import Run
+from perilune.runs.run import Run
 
 
 def test_list_names_missions_pilots_and_learners(cli):

@@ -9,9 +9,9 @@ from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
 from perilune.core.settings import Settings, check
 from perilune.core.tables import read_toml, stack
-from perilune.experiment.config import RunConfig
-from perilune.experiment.run import Run
-from perilune.missions import catalogue
+from perilune.runs.config import RunConfig
+from perilune.runs.run import Run
+from perilune.sim import catalogue
 
 
 class Stage(Settings):

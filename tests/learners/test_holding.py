@@ -1,7 +1,7 @@
 import numpy as np
 
-from perilune.experiment.config import configure
 from perilune.learners.holding import hold
+from perilune.runs.config import configure
 
 
 def test_a_held_decision_earns_only_from_its_own_episode_and_keeps_its_final_observation():

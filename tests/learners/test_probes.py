@@ -8,9 +8,9 @@ import pytest
 
 import perilune
 from perilune.core.errors import DivergedError
-from perilune.experiment.config import configure
-from perilune.experiment.training import Trainer
 from perilune.learners.grid import cell_of
+from perilune.runs.config import configure
+from perilune.runs.training import Trainer
 
 BUDGETS = {
     "ppo": {"steps": 25_000, "slots": 8, "horizon": 32, "minibatch": 128, "width": 16},

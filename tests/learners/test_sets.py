@@ -4,8 +4,8 @@ import pytest
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.core.sets import Members
 from perilune.learners.set_network import Architecture
+from perilune.sim.sets import Members
 
 MEMBERS = Members(shared=2, start=3, width=4, choices=2)
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perilune.core.compiling import kernel
 from perilune.physics import nbody
 from perilune.physics.vectors import ZERO, Vector
+from perilune.sim.compiling import kernel
 
 
 @kernel

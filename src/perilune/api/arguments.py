@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from perilune.core.errors import InputError
 
 if TYPE_CHECKING:
-    from perilune.core.flight import Act
-    from perilune.experiment.config import RunConfig
-    from perilune.missions.scenario import Scenario
+    from perilune.runs.config import RunConfig
+    from perilune.sim.flight import Act
+    from perilune.sim.scenario import Scenario
 
 
 PathLike = str | os.PathLike[str]
@@ -42,15 +42,15 @@ def training_changes(
 
 def config_of(named: PathLike, changes: Mapping[str, Any]) -> RunConfig:
     """Of a mission, or of a run."""
-    from perilune.experiment.config import configure
-    from perilune.experiment.run import CONFIG
+    from perilune.runs.config import configure
+    from perilune.runs.run import CONFIG
 
     saved = as_path(named) / CONFIG
     return configure(saved if saved.is_file() else named, changes)
 
 
 def scenario_of(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
-    from perilune.missions.loading import RUN_KEYS
+    from perilune.sim.loading import RUN_KEYS
 
     if unused := [key for key in changes if key.partition(".")[0] in RUN_KEYS]:
         raise InputError(f"'{unused[0]}' is a setting of training, and would change nothing here.")
@@ -61,9 +61,9 @@ def flier_of(
     named: PathLike, pilot: str | None, changes: Mapping[str, Any], nominal: bool = False
 ) -> tuple[Scenario, Act]:
     """The mission, and who flies it: a run's policy, or a scripted pilot."""
-    from perilune.experiment.run import CONFIG, Run
-    from perilune.missions.camera import camera_of
-    from perilune.missions.loading import is_mission
+    from perilune.runs.run import CONFIG, Run
+    from perilune.sim.camera import camera_of
+    from perilune.sim.loading import is_mission
 
     if pilot is None and is_mission(named) and not (as_path(named) / CONFIG).is_file():
         raise InputError(f"{named} is a mission. Give a run's folder, or name a scripted --pilot.")

@@ -12,7 +12,7 @@ from perilune.core.errors import InputError, PeriluneError
 from perilune.core.notices import log
 
 if TYPE_CHECKING:
-    from perilune.experiment.verdict import Verdict
+    from perilune.runs.verdict import Verdict
 
 
 def evaluate(
@@ -34,9 +34,9 @@ def evaluate(
     `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
     `ray` is the address of a Ray cluster to share the episodes over.
     """
-    from perilune import optimal
-    from perilune.experiment.evaluation import check_episodes
-    from perilune.experiment.monte_carlo import fly_sample
+    from perilune.missions.rocket import optimal
+    from perilune.runs.evaluation import check_episodes
+    from perilune.runs.monte_carlo import fly_sample
 
     if simulator not in ("perilune", "gymnasium"):
         raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
@@ -49,7 +49,7 @@ def evaluate(
     episodes = scenario.verdict_episodes if episodes is None else episodes
     check_episodes(episodes, seed)
     if trajectories:
-        from perilune.experiment.flights import write_trajectories
+        from perilune.runs.flights import write_trajectories
 
         write_trajectories(as_path(trajectories), scenario, act, episodes, seed)
     reference = simulator == "gymnasium"

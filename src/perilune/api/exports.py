@@ -17,7 +17,7 @@ def export(
 
     Without a `format`, it is ONNX if `out` ends in .onnx, and otherwise C.
     """
-    from perilune.experiment.run import Run
+    from perilune.runs.run import Run
 
     path = as_path(out or ".")
     is_folder = path.name in ("", "..") or os.fspath(out or "").endswith(("/", os.sep))
@@ -28,7 +28,7 @@ def export(
     if implied not in (None, chosen):
         raise InputError(f"{path} is no name for the format '{chosen}'.")
     opened = Run(run)
-    from perilune.outputs.export import write_c, write_onnx
+    from perilune.exports import write_c, write_onnx
 
     if chosen == "onnx":
         return write_onnx(opened, path / "policy.onnx" if is_folder else path)

@@ -18,13 +18,13 @@ from perilune.api.evaluation import evaluate
 from perilune.api.training import resume
 from perilune.core import files
 from perilune.core.errors import PeriluneError
-from perilune.experiment.config import RunConfig
-from perilune.experiment.monte_carlo import Sample, fly_sample
-from perilune.experiment.run import POLICY, TIMELINE, Run
-from perilune.experiment.sweeps import FAILURE, Outcome, check_importable, holds
-from perilune.experiment.workers import Job, JobError, Tell, Workers, hire
-from perilune.missions.catalogue import GYM_PREFIX
-from perilune.missions.scenario import Scenario
+from perilune.runs.config import RunConfig
+from perilune.runs.monte_carlo import Sample, fly_sample
+from perilune.runs.run import POLICY, TIMELINE, Run
+from perilune.runs.sweeps import FAILURE, Outcome, check_importable, holds
+from perilune.runs.workers import Job, JobError, Tell, Workers, hire
+from perilune.sim.catalogue import GYM_PREFIX
+from perilune.sim.scenario import Scenario
 
 TELL_EVERY_S = 0.2
 PARTS_PER_WORKER = 4  # of an evaluation, so that a slow node holds up little
@@ -86,7 +86,7 @@ def start_run(
 
 
 def _train(pictures: bool, scored_from: int | None, folder: Path, tell: Tell) -> None:
-    from perilune.experiment.training import Trainer
+    from perilune.runs.training import Trainer
 
     told_s = 0.0
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from perilune.api.arguments import PathLike
 
 if TYPE_CHECKING:
-    from perilune.physics.motor import Motor
+    from perilune.formats.motor import Motor
 
 
 def motor(file: PathLike, *, name: str | None = None) -> Motor:
@@ -15,6 +15,6 @@ def motor(file: PathLike, *, name: str | None = None) -> Motor:
 
     `name` chooses among several motors in one file.
     """
-    from perilune.physics.motor_file import read_motor
+    from perilune.formats.motor_file import read_motor
 
     return read_motor(file, name)

@@ -10,6 +10,6 @@ from perilune.api.arguments import PathLike, scenario_of
 
 def optimum(mission: PathLike, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
     """The least-propellant flight of a mission's nominal vehicle, as a point mass."""
-    from perilune import optimal
+    from perilune.missions.rocket import optimal
 
     return optimal.solver(scenario_of(mission, settings or {})).nominal().figures

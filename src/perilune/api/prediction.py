@@ -10,15 +10,15 @@ from perilune.api.training import load_policy
 from perilune.core.errors import InputError, check_count
 
 if TYPE_CHECKING:
-    from perilune.worldmodel.model import WorldModel
-    from perilune.worldmodel.scoring import Scores
+    from perilune.learners.world_model.model import WorldModel
+    from perilune.learners.world_model.scoring import Scores
 
 MAX_EPISODES = 20_000  # whose frames take about 1 GB
 
 
 def load_model(run: PathLike) -> WorldModel:
     """The world model of a run, or of a `policy.safetensors`. It needs only NumPy."""
-    from perilune.worldmodel.policy import FramePolicy
+    from perilune.learners.world_model.policy import FramePolicy
 
     policy = load_policy(run)
     if not isinstance(policy, FramePolicy):
@@ -35,11 +35,11 @@ def predict(
 
     `out` names a PNG for a sheet of pictures. A film goes beside it, with the suffix `.gif`.
     """
-    from perilune.experiment.evaluation import check_episodes
-    from perilune.experiment.run import Run
-    from perilune.experiment.runtime import one_blas_thread
-    from perilune.missions.camera import camera_of
-    from perilune.worldmodel.scoring import Trial, random_episodes
+    from perilune.learners.world_model.scoring import Trial, random_episodes
+    from perilune.runs.evaluation import check_episodes
+    from perilune.runs.run import Run
+    from perilune.runs.runtime import one_blas_thread
+    from perilune.sim.camera import camera_of
 
     if out is not None and as_path(out).suffix.lower() != ".png":
         raise InputError(f"{out}: the name of the sheet of pictures must end in .png.")
@@ -53,7 +53,7 @@ def predict(
         seen = random_episodes(simulator, episodes, seed, model.action_repeat)
         trial = Trial(model, seen, camera.tint if camera else None, seed)
         if out is not None:
-            from perilune.outputs.predictions import write_predictions
+            from perilune.reports.predictions import write_predictions
 
             write_predictions(as_path(out), trial)
         return trial.scores()

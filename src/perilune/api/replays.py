@@ -22,20 +22,20 @@ def replay(
 
     The options are as in `evaluate`, whose episode this repeats exactly. Returns its outcome.
     """
-    from perilune.experiment.evaluation import check_episodes
-    from perilune.outputs.replay import PAGE, check_suffix, write_replay
+    from perilune.reports.replay import PAGE, check_suffix, write_replay
+    from perilune.runs.evaluation import check_episodes
 
     check_episodes(1, seed)
     check_suffix(Path(out))
     scenario, act = flier_of(run, pilot, settings or {}, nominal)
-    from perilune.experiment.flights import record
+    from perilune.runs.flights import record
 
     (flight,) = record(scenario, act, 1, seed)
     if Path(out).suffix.lower() == PAGE:
-        from perilune.outputs.pages.writing import write_replay_page
+        from perilune.reports.pages.writing import write_replay_page
 
         title = as_path(run).absolute().name + (f", pilot {pilot}" if pilot else "")
         write_replay_page(as_path(out), title, scenario, flight)
     else:
-        write_replay(as_path(out), flight, scenario.footage(flight))
+        write_replay(as_path(out), flight, scenario.rendering(flight))
     return flight.outcome

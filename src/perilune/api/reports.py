@@ -25,17 +25,17 @@ def report(
     It gives the verdict that each run holds. With any of the options, which are as in `evaluate`,
     every run is judged afresh.
     """
-    from perilune.experiment.evaluation import check_episodes
-    from perilune.outputs import wording
+    from perilune.reports import wording
+    from perilune.runs.evaluation import check_episodes
 
     check_episodes(1 if episodes is None else episodes, seed)
     if (path := as_path(out)).suffix.lower() != ".html":
         raise InputError(f"{out}: a report's name must end in .html.")
-    from perilune.outputs.pages.roster import open_entries
+    from perilune.reports.pages.roster import open_entries
 
     entries = open_entries(map(as_path, [runs] if isinstance(runs, str | os.PathLike) else runs))
-    from perilune.outputs.pages.study import Terms
-    from perilune.outputs.pages.writing import write_report
+    from perilune.reports.pages.study import Terms
+    from perilune.reports.pages.writing import write_report
 
     changes = dict(settings or {})
     terms = Terms(

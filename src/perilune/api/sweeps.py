@@ -14,8 +14,8 @@ from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
 
 if TYPE_CHECKING:
-    from perilune.experiment.sweeps import Cell, Sweep
-    from perilune.experiment.workers import Workers
+    from perilune.runs.sweeps import Cell, Sweep
+    from perilune.runs.workers import Workers
 
 SEEDS = 5
 
@@ -42,8 +42,8 @@ def sweep(
     A grid is as `{"learner.width": [32, 64]}`. Runs that `out` already holds are taken up where
     they stopped. Those that fail are in the result's `failures`; if all do, that is an error.
     """
-    from perilune.experiment import sweeps
-    from perilune.experiment.workers import hire
+    from perilune.runs import sweeps
+    from perilune.runs.workers import hire
 
     changes = training_changes(settings, learner, seed, steps, episodes)
     cells = sweeps.plan(mission, changes, grid or {}, seeds)
@@ -68,7 +68,7 @@ def train_cells(
 ) -> Sweep:
     from perilune.api.jobs import start_run
     from perilune.api.reports import report
-    from perilune.experiment import sweeps
+    from perilune.runs import sweeps
 
     tickets = [
         [

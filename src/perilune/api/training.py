@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from perilune.api.arguments import PathLike, Progress, as_path, training_changes
 
 if TYPE_CHECKING:
-    from perilune.experiment.run import Run
-    from perilune.experiment.training import Trainer
     from perilune.learners.policy import Policy
-    from perilune.missions.scenario import Scenario
+    from perilune.runs.run import Run
+    from perilune.runs.training import Trainer
+    from perilune.sim.scenario import Scenario
 
 
 def train(
@@ -33,9 +33,9 @@ def train(
     `settings` changes any setting, as in `{"learner.width": 64}`. The run goes to `out`, or to a
     new folder under `runs/`. `progress` is called with each round's line of metrics.
     """
-    from perilune.experiment.config import configure
-    from perilune.experiment.run import Run
-    from perilune.experiment.training import Trainer
+    from perilune.runs.config import configure
+    from perilune.runs.run import Run
+    from perilune.runs.training import Trainer
 
     config = configure(mission, training_changes(settings, learner, seed, steps, episodes))
     config.check_size()
@@ -46,8 +46,8 @@ def train(
 
 def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = None) -> Run:
     """Take a stopped run to its end."""
-    from perilune.experiment.run import Run
-    from perilune.experiment.training import Trainer
+    from perilune.runs.run import Run
+    from perilune.runs.training import Trainer
 
     opened = Run(run)
     with contextlib.ExitStack() as closing:
@@ -55,7 +55,7 @@ def resume(run: PathLike, *, pictures: bool = True, progress: Progress | None = 
 
 
 def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | None) -> Run:
-    from perilune.experiment.training import Interrupted
+    from perilune.runs.training import Interrupted
 
     with run.locked():
         try:
@@ -68,19 +68,19 @@ def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | Non
 
 
 def _judge_policy(run: Run, scenario: Scenario, pictures: bool) -> None:
-    from perilune.experiment.monte_carlo import fly_sample
+    from perilune.runs.monte_carlo import fly_sample
 
     sample = fly_sample(scenario, run.policy.act, scenario.verdict_episodes, 0)
     run.save_verdict(sample.verdict)
     if pictures:
-        from perilune.outputs.gallery import write_pictures
+        from perilune.reports.gallery import write_pictures
 
         write_pictures(run, sample.flown)
 
 
 def _judge_model(run: Run, scenario: Scenario, pictures: bool) -> None:
     from perilune.api.prediction import predict
-    from perilune.experiment.run import PREDICTION_SHEET
+    from perilune.runs.run import PREDICTION_SHEET
 
     episodes = scenario.verdict_episodes // 5
     scores = predict(run, out=run.path / PREDICTION_SHEET if pictures else None, episodes=episodes)
@@ -89,6 +89,6 @@ def _judge_model(run: Run, scenario: Scenario, pictures: bool) -> None:
 
 def load_policy(run: PathLike) -> Policy:
     """The best policy of a run, or the one in a `policy.safetensors`. It needs only NumPy."""
-    from perilune.experiment.run import Run, load_policy_file
+    from perilune.runs.run import Run, load_policy_file
 
     return load_policy_file(as_path(run)) if as_path(run).is_file() else Run(run).policy

@@ -13,9 +13,9 @@ from perilune.core import files
 from perilune.core.errors import InputError, check_count, import_extra
 
 if TYPE_CHECKING:
-    from perilune.experiment.config import RunConfig
-    from perilune.experiment.search import Start, Trial, Tuning
-    from perilune.experiment.workers import Workers
+    from perilune.runs.config import RunConfig
+    from perilune.runs.search import Start, Trial, Tuning
+    from perilune.runs.workers import Workers
 
 SEEDS_PER_TRIAL, TRIALS = 3, 30
 # A search trains and scores far from the seeds that people type, so that those stay fresh.
@@ -48,11 +48,11 @@ def tune(
     In `search`, a list holds a setting's choices, and a tuple its range, as in
     `{"learner.width": [32, 64], "learner.learning_rate": (1e-3, 1e-1, "log")}`.
     """
-    from perilune.core.simulator import hash_seed
-    from perilune.experiment import search as searching
-    from perilune.experiment import search_space, sweeps
-    from perilune.experiment.config import configure
-    from perilune.experiment.workers import hire
+    from perilune.runs import search as searching
+    from perilune.runs import search_space, sweeps
+    from perilune.runs.config import configure
+    from perilune.runs.workers import hire
+    from perilune.sim.simulator import hash_seed
 
     changes = training_changes(settings, learner, seed, steps, episodes)
 
@@ -113,9 +113,9 @@ def _starter(
 ) -> Start:
     """How a search trains a trial on one seed. Trials of equal settings share their runs."""
     from perilune.api.jobs import Ticket, start_run
-    from perilune.core.simulator import hash_seed
-    from perilune.experiment.search import TrialError
-    from perilune.experiment.sweeps import check_trainable
+    from perilune.runs.search import TrialError
+    from perilune.runs.sweeps import check_trainable
+    from perilune.sim.simulator import hash_seed
 
     tickets: dict[tuple[str, int], Ticket | InputError] = {}
 

@@ -14,7 +14,7 @@ from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.memory import keep_freed_memory
 from perilune.core.notices import log
-from perilune.experiment.runtime import expect_one_run, tune_jax
+from perilune.runs.runtime import expect_one_run, tune_jax
 
 DESCRIPTION = """Learn flight guidance in seconds, and show that it works.
 

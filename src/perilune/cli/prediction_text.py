@@ -5,11 +5,11 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
-from perilune.outputs.wording import counted
+from perilune.reports.wording import counted
 
 if TYPE_CHECKING:
-    from perilune.experiment.run import Run
-    from perilune.worldmodel.scoring import Scores
+    from perilune.learners.world_model.scoring import Scores
+    from perilune.runs.run import Run
 
 LABEL_WIDTH, COLUMN_WIDTH = 30, 9
 

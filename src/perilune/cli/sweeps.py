@@ -11,9 +11,9 @@ from perilune.cli.arguments import parse_value
 from perilune.core.errors import InputError
 
 if TYPE_CHECKING:
-    from perilune.experiment.search import Tuning
-    from perilune.experiment.statistics import Spread
-    from perilune.experiment.sweeps import Sweep
+    from perilune.runs.search import Tuning
+    from perilune.runs.statistics import Spread
+    from perilune.runs.sweeps import Sweep
 
 SCORES = {"success_rate": ("Success", ".1%"), "return_mean": ("Return", ".4g")}
 HEADER = ("Seeds", "Mean", "IQM", "95% interval", "Worst")
@@ -81,14 +81,14 @@ def _report(sweep: Sweep) -> list[tuple[str, str]]:
 
 
 def swept(sweep: Sweep) -> str:
-    from perilune.experiment.sweeps import describe
+    from perilune.runs.sweeps import describe
 
     table = _table(sweep, [" ".join(describe(row.settings)) for row in sweep.rows])
     return f"{table}\n\n{_columns([*_failures(sweep), ('Runs', str(sweep.path)), *_report(sweep)])}"
 
 
 def tuned(tuning: Tuning) -> str:
-    from perilune.experiment.sweeps import describe, reasons
+    from perilune.runs.sweeps import describe, reasons
 
     winner, sweep, (title, form) = tuning.winner, tuning.confirmation, SCORES[tuning.score]
     counts = collections.Counter(trial.state for trial in tuning.trials)

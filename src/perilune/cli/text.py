@@ -6,12 +6,12 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from perilune.cli.prediction_text import model_rows
-from perilune.missions import catalogue as missions
-from perilune.outputs import wording
+from perilune.reports import wording
+from perilune.sim import catalogue as missions
 
 if TYPE_CHECKING:
-    from perilune.experiment.run import Run
-    from perilune.experiment.verdict import Spread, Verdict
+    from perilune.runs.run import Run
+    from perilune.runs.verdict import Spread, Verdict
 
 SHOWN_PERCENTILES = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
@@ -22,7 +22,7 @@ def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
 
 
 def catalogue() -> str:
-    from perilune.experiment.learners import LEARNERS
+    from perilune.runs.learners import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
     pilots = [(name, ", ".join(missions.folder(name).pilots)) for name in missions.missions()]

@@ -1,1 +1,1 @@
-"""The mission contract, the batch driver, random streams, settings and errors."""
+"""What every layer needs: errors, settings, and files."""

@@ -16,8 +16,6 @@ import numpy as np
 import optax
 from jax.flatten_util import ravel_pytree
 
-from perilune.core.records import Array
-from perilune.core.simulator import Simulator
 from perilune.learners.base import Figures, Learner, check_limit
 from perilune.learners.collector import Interface
 from perilune.learners.config import ActorCriticSettings
@@ -27,6 +25,8 @@ from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.optimiser import cosine
 from perilune.learners.replay_buffer import ReplayBuffer, Transitions
 from perilune.learners.scaling import Moments, Scaler
+from perilune.sim.records import Array
+from perilune.sim.simulator import Simulator
 
 ROUND_STEPS = 500  # or to the end of an episode, if the budget counts those
 MAX_BUFFER_VALUES = 500_000_000

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from perilune.core.errors import InputError
 from perilune.core.settings import Settings
-from perilune.core.simulator import MAX_SLOTS, Simulator, Space
 from perilune.learners.policy import Policy
+from perilune.sim.simulator import MAX_SLOTS, Simulator, Space
 
 Figures = dict[str, float]  # about a round, for the log
 

@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.errors import DivergedError, InputError
-from perilune.core.records import Array
-from perilune.core.sets import SetBox
-from perilune.core.simulator import Simulator, Step
 from perilune.learners.holding import hold
 from perilune.learners.network import Network
 from perilune.learners.scaling import ActionDecoder, Scaler, feature_count, features
 from perilune.learners.set_network import Architecture
+from perilune.sim.records import Array
+from perilune.sim.sets import SetBox
+from perilune.sim.simulator import Simulator, Step
 
 
 class Interface:

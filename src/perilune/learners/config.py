@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from perilune.core.sets import SetBox
-from perilune.core.simulator import MAX_SLOTS, Space
 from perilune.learners.base import Learner, LearnerSettings, check_limit
 from perilune.learners.scaling import feature_count
+from perilune.sim.sets import SetBox
+from perilune.sim.simulator import MAX_SLOTS, Space
 
 MAX_ROUND_STEPS = 1 << 24
 MAX_VALUES = 1_000_000_000  # 4 GB, of which a round makes a few copies

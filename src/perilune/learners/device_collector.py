@@ -7,10 +7,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from perilune.core.records import Array
 from perilune.learners.collector import Interface, Rollout, fly_round
 from perilune.learners.network import Network
 from perilune.learners.scaling import Scaler
+from perilune.sim.records import Array
 
 
 def collect_on_device(

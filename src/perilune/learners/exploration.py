@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from perilune.core.records import Array
+from perilune.sim.records import Array
 
 
 def draw_noise(

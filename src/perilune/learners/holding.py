@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.simulator import Simulator, Step
+from perilune.sim.records import Array
+from perilune.sim.simulator import Simulator, Step
 
 
 def hold(simulator: Simulator, actions: Array, steps: int, between: int | None) -> Step:

@@ -6,14 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from perilune.core.flight import Act
-from perilune.core.records import Array
-from perilune.core.sets import Members, SetBox
-from perilune.core.simulator import Space
 from perilune.learners.network import ACTIVATIONS, Layer, Network, forward, to_numpy
 from perilune.learners.policy import Arrays, Policy, as_numbers, under
 from perilune.learners.scaling import ActionDecoder, Scaler, features
 from perilune.learners.set_network import set_forward
+from perilune.sim.flight import Act
+from perilune.sim.records import Array
+from perilune.sim.sets import Members, SetBox
+from perilune.sim.simulator import Space
 
 BATCH, SET_BATCH = 2048, 128  # observations at a time, so that the layers stay in the cache
 

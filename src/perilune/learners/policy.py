@@ -9,8 +9,8 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from perilune.core.errors import InputError
-from perilune.core.records import Array
-from perilune.core.simulator import Space
+from perilune.sim.records import Array
+from perilune.sim.simulator import Space
 
 Arrays = Mapping[str, Array]
 

@@ -13,9 +13,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.sets import SetBox
-from perilune.core.simulator import Simulator
 from perilune.learners.base import Figures, Learner
 from perilune.learners.collector import Interface, Rollout, collect
 from perilune.learners.config import PPOSettings
@@ -27,6 +24,9 @@ from perilune.learners.optimiser import Trainee, cosine, descend
 from perilune.learners.policy import Policy
 from perilune.learners.scaling import Moments, Scaler
 from perilune.learners.set_network import Architecture
+from perilune.sim.records import Array
+from perilune.sim.sets import SetBox
+from perilune.sim.simulator import Simulator
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
 PART_COLUMNS = 20_000  # of a large round, evaluated at a time

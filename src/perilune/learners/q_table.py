@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.compiling import compiled
 from perilune.core.errors import InputError
-from perilune.core.random import Stream, integer, uniform
-from perilune.core.records import Array, Record
-from perilune.core.simulator import Simulator, Step
 from perilune.learners.base import Figures, Learner
 from perilune.learners.config import QTableSettings
 from perilune.learners.grid import Grid, cell_of
 from perilune.learners.table_policy import TablePolicy
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, integer, uniform
+from perilune.sim.records import Array, Record
+from perilune.sim.simulator import Simulator, Step
 
 MAX_VALUES = 500_000_000  # cells times actions
 DEFAULT_CELLS, MOST_DEFAULT_CELLS_PER_AXIS = 20_000, 30

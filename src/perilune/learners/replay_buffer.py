@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.records import Array
+from perilune.sim.records import Array
 
 
 class Transitions(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.records import Array
-from perilune.core.simulator import Space
+from perilune.sim.records import Array
+from perilune.sim.simulator import Space
 
 CLIP = 8.0  # standard deviations
 MIN_STD = 1e-6

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.sets import Members
 from perilune.learners.network import Network, forward, new_network, relu
+from perilune.sim.sets import Members
 
 POOL_GAIN = 0.25  # keeps the sum of ten members near the size of one
 ABSENT = -1e4  # the score of a choice whose member is not there

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.simulator import Space
 from perilune.learners.grid import Grid, cell_of
 from perilune.learners.policy import Arrays, Policy, under
 from perilune.learners.scaling import ActionDecoder
+from perilune.sim.records import Array
+from perilune.sim.simulator import Space
 
 
 class TablePolicy(Policy):

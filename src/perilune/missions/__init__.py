@@ -1,1 +1,1 @@
-"""The missions, a folder each, and the bridges to and from Gymnasium."""
+"""The missions, a folder each."""

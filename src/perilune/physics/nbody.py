@@ -7,9 +7,9 @@ it has an engine, and is never merged.
 import math
 from typing import Annotated
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array, Record
 from perilune.physics.vectors import ZERO, Stored, Vector, dot, norm, read, store
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array, Record
 
 CAPACITY = 17
 STEP_SHARE = 0.05  # a substep's share of the quickest encounter's time scale

@@ -4,9 +4,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array, Record
 from perilune.physics.vectors import Stored, Vector, cross, dot, read, store
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array, Record
 
 
 class Quaternion(NamedTuple):

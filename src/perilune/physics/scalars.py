@@ -2,7 +2,7 @@
 
 import math
 
-from perilune.core.compiling import compiled
+from perilune.sim.compiling import compiled
 
 TINY = 1e-30  # added to a divisor that may be zero; single precision still holds it
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from perilune.core.compiling import OPTIONS, compiled
-from perilune.core.records import Array
 from perilune.physics.scalars import TINY
+from perilune.sim.compiling import OPTIONS, compiled
+from perilune.sim.records import Array
 
 Stored = Annotated[Array, float, 3]  # a vector as a record's field
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perilune.core.errors import InputError
-from perilune.experiment.config import configure
 from perilune.missions.herding import dynamics, senses
 from perilune.missions.herding.records import Order, Place
+from perilune.runs.config import configure
 
 NORTH = math.pi / 2
 WAYPOINTS = {"autopilot.actions": "waypoint"}

@@ -4,7 +4,7 @@ import pytest
 from box2d_mirror import one_step_errors
 
 import perilune
-from perilune.experiment.config import configure
+from perilune.runs.config import configure
 
 pytest.importorskip("Box2D", reason="the box2d extra is not installed")
 from gymnasium.envs.box2d.lunar_lander import heuristic

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import perilune
-from perilune.experiment.config import configure
 from perilune.missions.lander.body import turned
+from perilune.runs.config import configure
 
 
 def drop(x_m=10.0, sink_m_s=0.0, vx_m_s=0.0, height_m=4.05):

@@ -4,8 +4,8 @@ import pytest
 from vehicles import braked_rocket
 
 import perilune
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 pytest.importorskip("rocketpy", reason="RocketPy is not installed")
 import rocketpy_mirror as mirror

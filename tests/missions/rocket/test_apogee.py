@@ -7,12 +7,12 @@ from vehicles import SMALL_MOTOR, braked_rocket
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
 from perilune.missions.rocket.apogee import estimator, senses
 from perilune.missions.rocket.records import Estimate
 from perilune.missions.rocket.vehicle import drag_coefficient
 from perilune.physics.atmosphere import us_1976
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 ROUGH = {
     "vehicle.air_brake_time_s": 0.5,
@@ -145,7 +145,7 @@ def test_only_the_critic_sees_what_no_sensor_reads():
 def test_a_barometer_that_reads_high_makes_the_rocket_top_out_low_by_as_much():
     scenario = configure(braked_rocket(), {"dispersions.altitude_bias_m": 30}).scenario
     for flight in record(scenario, scenario.pilot("predictor"), 4, 0):
-        (bias_m,) = scenario.drawn(flight.snapshots[:1])["altitude_bias_m"]
+        (bias_m,) = scenario.sampled(flight.snapshots[:1])["altitude_bias_m"]
         assert scenario.columns(flight)["altitude_m"][-1] == pytest.approx(1000 - bias_m, abs=3)
 
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from vehicles import APPROACH
 
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
 from perilune.missions.rocket.actuators import close_gap
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 SHARED = {"thrust_percent": 1, "dry_mass_percent": 2, "drag_percent": 10, "wind_m_s": 5}
 SHARED |= {"gust_m_s": 1, "misalignment_deg": 0.1, "start_tilt_deg": 1, "actuator_lag_s": 0.05}
@@ -68,7 +68,7 @@ def test_the_draws_fill_their_ranges(preset, changes, pilot, spreads):
     scenario = configure(preset, changes | {"dispersions": spreads}).scenario
     driver = scenario.simulator(2000, resets=False)
     driver.reset(0)
-    drawn = scenario.drawn(driver.snapshot(np.arange(2000)))
+    drawn = scenario.sampled(driver.snapshot(np.arange(2000)))
     widths = {name: np.ptp(values) for name, values in drawn.items()}
     expected = {name: 2 * spreads[name] for name in widths.keys() & spreads.keys()}
     expected |= {"wind_downrange_m_s": 10, "start_tilt_downrange_deg": 2}
@@ -85,7 +85,7 @@ def test_the_engine_is_cut_by_what_the_sensors_say():
     """So a speed that reads high by some amount ends the burn that much too slow."""
     scenario = configure("apollo-ascent", {"dispersions.speed_bias_m_s": 3}).scenario
     for flight in record(scenario, scenario.pilot("zem-zev"), 3, 0):
-        (bias_m_s,) = scenario.drawn(flight.snapshots[:1])["downrange_speed_bias_m_s"]
+        (bias_m_s,) = scenario.sampled(flight.snapshots[:1])["downrange_speed_bias_m_s"]
         speed_m_s = scenario.columns(flight)["horizontal_speed_m_s"][-1]
         assert speed_m_s == pytest.approx(1679.24 - bias_m_s, abs=0.3)
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 
 def scenario_of(preset, **changes):

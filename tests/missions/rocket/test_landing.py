@@ -7,9 +7,9 @@ from vehicles import APPROACH
 import perilune
 from perilune.core.errors import InputError
 from perilune.core.tables import stack
-from perilune.experiment.config import configure
-from perilune.experiment.evaluation import fly
-from perilune.experiment.flights import record
+from perilune.runs.config import configure
+from perilune.runs.evaluation import fly
+from perilune.runs.flights import record
 
 NOMINAL = {"dispersions.enabled": False}
 SIDEWAYS = {"flight.planar": False, "start": {"crossrange_m": -700, "crossrange_speed_m_s": 15}}

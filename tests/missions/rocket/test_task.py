@@ -6,8 +6,8 @@ from vehicles import moon_vehicle
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.experiment.config import configure
 from perilune.missions.rocket.orbit.senses import PROGRESS, Axis, Progress
+from perilune.runs.config import configure
 
 PRESETS = ["rocket", "rocket-3d", "apollo-ascent", "two-stage"]
 ACCELERATION, TO_GO = map(Progress._fields.index, ("acceleration", "to_go"))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 pytest.importorskip("rebound", reason="REBOUND is not installed")
 from rebound_mirror import advance, mirror, ship_position

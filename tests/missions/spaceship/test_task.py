@@ -6,8 +6,8 @@ import pytest
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.experiment.config import configure
-from perilune.experiment.flights import record
+from perilune.runs.config import configure
+from perilune.runs.flights import record
 
 
 def flown(preset, choices=(), **changes):

@@ -12,7 +12,7 @@ from tyro import conf
 from perilune.api.evaluation import evaluate
 from perilune.cli import text
 from perilune.cli.arguments import Changes, Count, Name
-from perilune.outputs import wording
+from perilune.reports import wording
 
 
 @dataclass

@@ -28,7 +28,7 @@ class Predict:
     """Print one JSON object, and draw only if --out is given."""
 
     def __call__(self, changes: Changes) -> None:
-        from perilune.experiment.run import PREDICTION_SHEET
+        from perilune.runs.run import PREDICTION_SHEET
 
         out = self.out or (None if self.json else self.run / PREDICTION_SHEET)
         scores = predict(self.run, out=out, episodes=self.episodes, seed=self.seed)

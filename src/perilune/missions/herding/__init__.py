@@ -1,5 +1,5 @@
 """Herd ground robots over a line with one drone, as in Mission 7a of the IARC."""
 
-from perilune.missions.blueprint import Folder
+from perilune.sim.blueprint import Folder
 
 FOLDER = Folder(__name__, pilots=("idle", "random", "heuristic", "planner"))

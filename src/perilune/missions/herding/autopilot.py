@@ -2,8 +2,6 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.herding.dynamics import (
     can_tap,
     is_landed,
@@ -28,6 +26,8 @@ from perilune.missions.herding.records import (
     Place,
     State,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 NOTHING_NEW = 0  # then come a tap on each robot, and a block of each
 LOCK_M = 1.0  # a fraction of the way that would end this near a robot goes all the way

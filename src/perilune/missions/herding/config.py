@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from perilune.core.settings import Settings
-from perilune.missions.settings import MissionTables
+from perilune.sim.settings import MissionTables
 
 MAX_ROBOTS, MAX_OBSTACLES = 32, 8
 SHARE_NEEDED = 0.7

@@ -2,8 +2,6 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, uniform
 from perilune.missions.herding.records import (
     BUMP_M,
     CYCLE_STEPS,
@@ -30,6 +28,8 @@ from perilune.missions.herding.records import (
     Robot,
     State,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, uniform
 
 TOUCHDOWN_M_S = 0.5  # across; any faster, and the drone stays in the air
 NOBODY = -1

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.herding import senses
 from perilune.missions.herding.autopilot import BLOCK_AHEAD_M, NOTHING_NEW, travel_s
 from perilune.missions.herding.records import CYCLE_S, REVERSAL_S, ROBOT_M_S, Limits
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 TURN_S_PER_RAD = REVERSAL_S / math.pi
 

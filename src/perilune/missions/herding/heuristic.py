@@ -6,11 +6,11 @@ Headings are anticlockwise from +x, and `time_s` is the game's clock.
 import math
 from collections.abc import Iterable
 
-from perilune.core.compiling import compiled
 from perilune.core.errors import InputError
 from perilune.missions.herding.dynamics import length
 from perilune.missions.herding.records import CYCLE_S, HALF_SIDE_M, ROBOT_M_S, TAP_TURN_RAD
 from perilune.missions.herding.task import place_value
+from perilune.sim.compiling import compiled
 
 HEADING_WEIGHT, HORIZON_S = 100.0, 20.0
 POINTS = 3  # on each straight leg of the integral

@@ -6,12 +6,12 @@ import math
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.mission import Mission, Rules
-from perilune.core.records import Array
-from perilune.core.simulator import Space
 from perilune.missions.herding import pilot, scene, senses, task
 from perilune.missions.herding.config import MissionSettings
 from perilune.missions.herding.records import HALF_SIDE_M, STEP_S, Limits, Params, State, Weights
+from perilune.sim.mission import Mission, Rules
+from perilune.sim.records import Array
+from perilune.sim.simulator import Space
 
 
 def build(settings: MissionSettings) -> Mission:
@@ -34,7 +34,7 @@ def build(settings: MissionSettings) -> Mission:
         path_scene=scene.path_scene,
         columns=task.columns,
         observation_names=senses.names(settings.arena.robots),
-        drawn=task.drawn,
+        sampled=task.sampled,
         charted_columns=("robots_home", "x_m", "y_m"),
         charted_metric="seventh_home_s",
         pilot_params=functools.partial(pilot.brief, params),

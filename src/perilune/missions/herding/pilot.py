@@ -4,9 +4,6 @@ import math
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, integer, seed_stream
-from perilune.core.records import Array, Record
 from perilune.missions.herding import planner as planning
 from perilune.missions.herding import senses
 from perilune.missions.herding.autopilot import NOTHING_NEW
@@ -19,6 +16,9 @@ from perilune.missions.herding.foresight import (
 )
 from perilune.missions.herding.heuristic import path_value
 from perilune.missions.herding.records import REVERSAL_S, STEP_S, TAP_TURN_RAD, TAP_TURN_S, Params
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, integer, seed_stream
+from perilune.sim.records import Array, Record
 
 HEURISTIC_EVERY_STEPS, PLANNER_EVERY_STEPS = 10, 5  # and whenever an order is done
 RANDOM_EVERY_STEPS = 50

@@ -9,8 +9,6 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled, kernel
-from perilune.core.records import Array, Record
 from perilune.missions.herding import senses
 from perilune.missions.herding.autopilot import NOTHING_NEW
 from perilune.missions.herding.config import MAX_ROBOTS
@@ -34,6 +32,8 @@ from perilune.missions.herding.records import (
     VEER_EVERY_S,
     Params,
 )
+from perilune.sim.compiling import compiled, kernel
+from perilune.sim.records import Array, Record
 
 PLACES, HEADINGS, SECONDS = 21, 32, round(CYCLE_S) + 1  # the table's grid: 1 m, 11.25°, 1 s
 PER_TAP, HALF_TURN = HEADINGS // 8, HEADINGS // 2

@@ -4,9 +4,9 @@ import math
 from enum import IntEnum
 from typing import Annotated
 
-from perilune.core.random import Stream
-from perilune.core.records import Array, Record
 from perilune.missions.herding.config import MAX_OBSTACLES, MAX_ROBOTS
+from perilune.sim.random import Stream
+from perilune.sim.records import Array, Record
 
 STEP_S = 0.1
 HALF_SIDE_M = 10.0  # the goal is the edge at +y

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.shapes import Label, Line, Polygon, Scene, Shape, circle, disc
 from perilune.missions.herding.records import (
     CYCLE_S,
     DRONE_RADIUS_M,
@@ -15,6 +14,7 @@ from perilune.missions.herding.records import (
     Params,
     Place,
 )
+from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, circle, disc
 
 NIGHT, FLOOR, GRID, TEXT = (8, 10, 24), (22, 26, 46), (38, 44, 70), (200, 206, 230)
 GOAL, EDGE, POLE = (90, 220, 130), (214, 84, 84), (240, 190, 70)

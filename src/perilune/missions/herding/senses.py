@@ -5,10 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import normal, seed_stream
-from perilune.core.records import Array
-from perilune.core.sets import Members, SetBox
 from perilune.missions.herding.autopilot import travel_s
 from perilune.missions.herding.config import MAX_OBSTACLES, MissionSettings
 from perilune.missions.herding.dynamics import can_tap, pending_turn_rad, speed_m_s
@@ -23,6 +19,10 @@ from perilune.missions.herding.records import (
     Place,
     State,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.random import normal, seed_stream
+from perilune.sim.records import Array
+from perilune.sim.sets import Members, SetBox
 
 GRAVITY_M_S2 = 9.81
 MOST_SIGMAS = 5.0  # noise is cut off here, so that an observation has bounds

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, next_seed, uniform
-from perilune.core.records import Array
 from perilune.missions.herding import autopilot, dynamics
 from perilune.missions.herding.dynamics import NOBODY, length
 from perilune.missions.herding.records import (
@@ -23,6 +20,9 @@ from perilune.missions.herding.records import (
     Robot,
     State,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, next_seed, uniform
+from perilune.sim.records import Array
 
 START_RING_M, START_SPACING_M = 1.0, 0.4  # more than 15 robots need a wider ring
 LAST_POLE_HIT = 2
@@ -195,7 +195,7 @@ def measure(state: State, params: Params) -> Metrics:
     )
 
 
-def drawn(states: Any, params: Params) -> dict[str, Array]:
+def sampled(states: Any, params: Params) -> dict[str, Array]:
     draws = {"first_robot_deg": np.degrees(states.robots["heading_rad"][:, 0])}
     if params.obstacles:
         poles = states.obstacles[:, : params.obstacles]

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array, Record
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array, Record
 
 STEP_S = 1 / 50
 PX_M = 1 / 30

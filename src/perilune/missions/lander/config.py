@@ -5,8 +5,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from perilune.core.settings import Settings
-from perilune.missions.camera import Camera
-from perilune.missions.settings import MissionTables
+from perilune.sim.camera import Camera
+from perilune.sim.settings import MissionTables
 
 
 class World(Settings):

@@ -5,7 +5,6 @@ Distances and the timing of the contact signals follow Box2D, which Gymnasium's 
 
 import math
 
-from perilune.core.compiling import compiled
 from perilune.missions.lander.body import (
     CENTRE_M,
     GROUND_POINTS,
@@ -27,6 +26,7 @@ from perilune.missions.lander.body import (
     push,
     turned,
 )
+from perilune.sim.compiling import compiled
 
 SKIN_M = 0.02  # shapes that start a step this close are touching
 IMPACT_M = 0.005  # shapes that come this close inside a step have hit

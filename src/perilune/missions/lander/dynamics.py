@@ -2,8 +2,6 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, uniform
 from perilune.missions.lander import contact
 from perilune.missions.lander.body import (
     HULL_CENTRE_M,
@@ -15,6 +13,8 @@ from perilune.missions.lander.body import (
     push,
     turned,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, uniform
 
 # An engine's impulse is its stiffness times the vector from its nozzle to the hinge. Noise moves
 # the nozzle, so the main engine's impulse varies by ±50%.

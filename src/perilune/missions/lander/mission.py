@@ -5,11 +5,11 @@ import functools
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.mission import Mission, Rules
 from perilune.missions.lander import FOLDER, scene, task
 from perilune.missions.lander.body import STEP_S, Params, State
 from perilune.missions.lander.config import MissionSettings
 from perilune.missions.lander.reference import JudgedBox2DLander
+from perilune.sim.mission import Mission, Rules
 
 
 def build(settings: MissionSettings) -> Mission:
@@ -38,7 +38,7 @@ def build(settings: MissionSettings) -> Mission:
         path_scene=scene.path_scene,
         columns=task.columns,
         observation_names=task.OBSERVATION_NAMES,
-        drawn=task.drawn,
+        sampled=task.sampled,
         charted_columns=("x_m", "y_m", "vy_m_s", "angle_rad"),
         reference=functools.partial(JudgedBox2DLander, settings),
     )

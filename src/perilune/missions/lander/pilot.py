@@ -2,8 +2,6 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.lander.body import Params
 from perilune.missions.lander.task import (
     SPIN_UNIT_RAD_S,
@@ -13,6 +11,8 @@ from perilune.missions.lander.task import (
     Y_UNIT_M,
     Choice,
 )
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 TILT_PER_M, TILT_PER_M_S, MAX_TILT_RAD = 0.06, 0.2, 0.45
 TURN_PER_RAD, TURN_PER_RAD_S = 10.0, 4.0

@@ -7,12 +7,12 @@ import gymnasium
 import numpy as np
 
 from perilune.core.errors import import_extra
-from perilune.core.records import Array
-from perilune.core.simulator import TIME_LIMIT
-from perilune.missions.camera import camera_of
 from perilune.missions.lander.body import STEP_S
 from perilune.missions.lander.config import MissionSettings
 from perilune.missions.lander.task import PAD_X_M, Metrics, judge, throttles
+from perilune.sim.camera import camera_of
+from perilune.sim.records import Array
+from perilune.sim.simulator import TIME_LIMIT
 
 
 class JudgedBox2DLander(gymnasium.Wrapper[Array, Any, Array, Any]):

@@ -5,10 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
-from perilune.core.shapes import Colour, Line, Scene, Shape
-from perilune.drawing.coverage import Placement, collect
 from perilune.missions.lander.body import (
     GROUND_POINTS,
     HULL_M,
@@ -22,6 +18,10 @@ from perilune.missions.lander.body import (
     hinge_m,
 )
 from perilune.missions.lander.task import PAD_HALF_WIDTH_M, PAD_X_M
+from perilune.sim.compiling import compiled
+from perilune.sim.drawing.coverage import Placement, collect
+from perilune.sim.records import Array
+from perilune.sim.shapes import Colour, Line, Scene, Shape
 
 SKY, GROUND, POLE, FLAG = (8, 10, 24), (214, 214, 220), (255, 255, 255), (240, 200, 40)
 HULL, LEGS, FLAME, TRACK = (128, 102, 230), (176, 160, 245), (255, 140, 40), (90, 200, 250)

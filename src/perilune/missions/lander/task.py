@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, integer, uniform
-from perilune.core.records import Array
 from perilune.missions.lander import contact, dynamics
 from perilune.missions.lander.body import (
     CENTRE_M,
@@ -25,6 +22,9 @@ from perilune.missions.lander.body import (
     hull_velocity_m_s,
 )
 from perilune.missions.lander.dynamics import QUIET_STEPS
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, integer, uniform
+from perilune.sim.records import Array
 
 PAD_X_M, PAD_Y_M, PAD_HALF_WIDTH_M = WORLD_WIDTH_M / 2, WORLD_HEIGHT_M / 4, SEGMENT_M
 SMOOTHING = 0.33  # not a third, so the pad lies 1% below PAD_Y_M
@@ -210,7 +210,7 @@ def measure(state: State, params: Params) -> Metrics:
     return Metrics(state.steps * STEP_S, _offset_m(state), state.touchdown_m_s, state.burn_s)
 
 
-def drawn(states: Any, params: Params) -> dict[str, Array]:
+def sampled(states: Any, params: Params) -> dict[str, Array]:
     vx_m_s, vy_m_s = hull_velocity_m_s(states)
     draws = {"start_vx_m_s": np.asarray(vx_m_s), "start_vy_m_s": np.asarray(vy_m_s)}
     draws["highest_ground_m"] = states.peak_m - states.ground_m[:, GROUND_POINTS // 2]

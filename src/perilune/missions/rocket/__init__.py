@@ -3,6 +3,6 @@
 This folder holds the model. Each goal has a folder of its own, with its task, senses and pilot.
 """
 
-from perilune.missions.blueprint import Folder
+from perilune.sim.blueprint import Folder
 
 FOLDER = Folder(__name__, pilots=("zem-zev", "predictor", "coast"))

@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket.records import Params, State
+from perilune.sim.compiling import compiled
 
 LEAST_LAG_S = 1e-9
 

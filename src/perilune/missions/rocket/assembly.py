@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.mission import Mission, Rules
-from perilune.core.records import Array
-from perilune.core.shapes import Scene
 from perilune.missions.rocket import draws
 from perilune.missions.rocket.records import Params, State
 from perilune.missions.rocket.sensors import LIMIT
+from perilune.sim.mission import Mission, Rules
+from perilune.sim.records import Array
+from perilune.sim.shapes import Scene
 
 
 def assemble(
@@ -44,7 +44,7 @@ def assemble(
         scene=scene.scene,
         path_scene=functools.partial(_last_frame, scene.scene),
         columns=task.columns,
-        drawn=draws.drawn,
+        sampled=draws.sampled,
         **rest,
     )
 

@@ -11,8 +11,8 @@ from perilune.core.input_files import FilePath
 from perilune.core.settings import Settings
 from perilune.missions.rocket.consistency import check_consistency
 from perilune.missions.rocket.planets import Planet
-from perilune.missions.settings import MissionTables
 from perilune.physics.atmosphere import STANDARD_GRAVITY_M_S2
+from perilune.sim.settings import MissionTables
 
 MAX_STAGES, MAX_DRAG_POINTS = 5, 64
 USUAL_GIMBAL_DEG, USUAL_ROLL_DEG_S2 = 5.0, 5.0

@@ -5,7 +5,6 @@ The thrusters give what they can of it, and the gimbal what it can of the rest. 
 
 import math
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.records import Params, Turning
 from perilune.missions.rocket.sensors import Engine, Fix
@@ -13,6 +12,7 @@ from perilune.missions.rocket.vehicle import inertia_kg_m2, mass_kg
 from perilune.physics.rigid_body import Quaternion, to_body
 from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import X_AXIS, Z_AXIS, Vector, cross, read, store, unit
+from perilune.sim.compiling import compiled
 
 
 @compiled

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, normal, uniform
-from perilune.core.records import Array
 from perilune.missions.rocket.records import SENSORS, Params, State
 from perilune.physics.vectors import Vector, store
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, normal, uniform
+from perilune.sim.records import Array
 
 GUST_TIME_S = 5.0  # how long a gust lasts
 
@@ -131,7 +131,7 @@ def draw(state: State, params: Params, stream: Stream) -> None:
     _settle(state, params)
 
 
-def drawn(states: Any, params: Params) -> dict[str, Array]:
+def sampled(states: Any, params: Params) -> dict[str, Array]:
     """Those draws that vary, from the states that episodes start in."""
     most, solid = params.spreads, not params.planar
     draws = {

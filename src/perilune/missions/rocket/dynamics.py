@@ -4,7 +4,6 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket import actuators, forces, vehicle
 from perilune.missions.rocket.actuators import throttle_of
 from perilune.missions.rocket.records import APOGEE, LANDING, ORBIT, Params, State
@@ -12,6 +11,7 @@ from perilune.physics import atmosphere, rigid_body
 from perilune.physics.rigid_body import RUNGE_KUTTA, Quaternion, attitude_of, to_body, to_world
 from perilune.physics.scalars import TINY
 from perilune.physics.vectors import X_AXIS, ZERO, Vector, cross, dot, norm, read, store, unit
+from perilune.sim.compiling import compiled
 
 MAX_SUBSTEP_S, MAX_AIR_SUBSTEP_S = 2.0, 0.5
 MAX_SUBSTEP_RAD = 0.25  # of turning, or of the phase of the weathercock's swing

@@ -1,7 +1,7 @@
 """The forces on a rocket. They have no branches, so that `optimal` can call them with symbols."""
 
-from perilune.core.compiling import compiled
 from perilune.physics.vectors import Vector, dot, norm
+from perilune.sim.compiling import compiled
 
 
 @compiled

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perilune.core.errors import InputError
-from perilune.core.records import Array
+from perilune.formats.motor import Motor
+from perilune.formats.motor_file import read_motor
 from perilune.missions.rocket.config import Stage
 from perilune.missions.rocket.records import CURVE_POINTS
-from perilune.physics.motor import Motor
-from perilune.physics.motor_file import read_motor
+from perilune.sim.records import Array
 
 
 class Propulsion(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
-from perilune.core.records import Array
+from perilune.formats.drag_file import read_drag
 from perilune.missions.rocket import forces, vehicle
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.config import (
@@ -33,7 +33,7 @@ from perilune.missions.rocket.records import (
     State,
 )
 from perilune.physics.atmosphere import SEA_LEVEL_PA, pressure_pa
-from perilune.physics.drag_file import read_drag
+from perilune.sim.records import Array
 
 AIR_SCALE_HEIGHTS, US_1976_TOP_M = 25, 200_000  # there is no air above
 THIN_AIR_KG_M3 = 1e-4

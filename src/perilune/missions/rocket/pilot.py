@@ -1,11 +1,11 @@
 """The scripted pilots, by name. Each goal's own law is in its folder."""
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket.apogee.pilot import predictor
 from perilune.missions.rocket.landing import pilot as landing
 from perilune.missions.rocket.orbit import pilot as orbit
 from perilune.missions.rocket.records import ORBIT, Params
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 __all__ = ["coast", "predictor", "zem_zev"]
 

@@ -8,10 +8,10 @@ the site is the pad. Altitudes are above the site.
 import math
 from typing import Annotated, NamedTuple
 
-from perilune.core.records import Array, Record
 from perilune.missions.rocket.config import MAX_STAGES
 from perilune.physics.rigid_body import Rotor
 from perilune.physics.vectors import Stored
+from perilune.sim.records import Array, Record
 
 AIR_POINTS, CURVE_POINTS, DRAG_POINTS = 2048, 2048, 4096
 ACTUATORS = 7  # see `actuators.Commands`

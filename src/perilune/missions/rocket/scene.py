@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.shapes import Label, Line, Polygon, Scene, Shape, disc
 from perilune.missions.rocket.actuators import throttle_of
 from perilune.missions.rocket.controls import steering_axes
 from perilune.missions.rocket.records import APOGEE, Params, State
 from perilune.missions.rocket.site import places_m
 from perilune.physics.rigid_body import attitude_of
+from perilune.sim.records import Array
+from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, disc
 
 SPACE, PANEL, GROUND, AIR = (8, 10, 24), (20, 24, 46), (104, 110, 126), (22, 40, 78)
 GOAL = (90, 220, 130)

@@ -7,9 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, normal
-from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import (
     ACCELERATION,
@@ -24,6 +21,9 @@ from perilune.physics import rigid_body
 from perilune.physics.rigid_body import Quaternion, to_body, to_world
 from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import Vector, cross, norm, read, store, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, normal
+from perilune.sim.records import Array
 
 LIMIT = 20.0  # observations are clipped to this
 

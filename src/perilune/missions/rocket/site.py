@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.sensors import nose_of, over_ground, true_fix
 from perilune.physics.rigid_body import to_body
 from perilune.physics.vectors import Vector, norm
+from perilune.sim.records import Array, all_at_once
 
 
 def places_m(states: Any, params: Params) -> Array:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket.records import AIR_POINTS, CURVE_POINTS, Params, State
 from perilune.physics.rigid_body import Quaternion
 from perilune.physics.scalars import TINY
 from perilune.physics.vectors import Z_AXIS, Vector, cross, dot, read, unit
+from perilune.sim.compiling import compiled
 
 Tanks = Any  # a `State`, or the `sensors.Engine` that has the same names
 

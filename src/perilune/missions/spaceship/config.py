@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, model_validator
 
 from perilune.core.settings import Settings
-from perilune.missions.settings import MissionTables
+from perilune.sim.settings import MissionTables
 
 MAX_BODIES, MAX_KICKS = 16, 32
 MIN_FALL_TIME_S = 1e-5  # a denser body would need thousands of substeps in each step

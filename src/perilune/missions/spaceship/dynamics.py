@@ -4,12 +4,12 @@ import math
 from enum import IntEnum
 from typing import Annotated
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array, Record
 from perilune.missions.spaceship.config import MAX_KICKS
 from perilune.physics import nbody, rigid_body
 from perilune.physics.rigid_body import Rotor, attitude_of, to_world
 from perilune.physics.vectors import X_AXIS, ZERO, Stored, Vector, norm, read, store, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array, Record
 
 STEP_S = 0.01
 INERTIA = Vector(0.8, 1.0, 1.0)  # about the nose and across it, where the latter is 1

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream, integer, uniform
-from perilune.core.records import Array
 from perilune.missions.spaceship.dynamics import Params, State, face
 from perilune.physics import nbody
 from perilune.physics.rigid_body import attitude_of, to_world
 from perilune.physics.vectors import ZERO, Vector, norm, read, store
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream, integer, uniform
+from perilune.sim.records import Array
 
 OVERLAP_TRIES = 100  # after these, a body may overlap another, and they merge at once
 
@@ -72,7 +72,7 @@ def draw_field(state: State, params: Params, stream: Stream) -> None:
         nbody.add_body(state.system, gm, radius, position, ZERO)
 
 
-def drawn(states: Any, params: Params) -> dict[str, Array]:
+def sampled(states: Any, params: Params) -> dict[str, Array]:
     """What sets each of these fields apart, from the states that they start in."""
     if not params.drawn:
         return {}

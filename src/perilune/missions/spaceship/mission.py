@@ -6,14 +6,14 @@ import math
 import numpy as np
 from gymnasium import spaces
 
-from perilune.core.mission import Mission, Rules
-from perilune.core.records import Array
-from perilune.core.simulator import Space
 from perilune.missions.spaceship import fields, scene, senses, task
 from perilune.missions.spaceship.config import MissionSettings, in_3d, kick_vector
 from perilune.missions.spaceship.dynamics import STEP_S, Control, Draw, Outcome, Params, State
 from perilune.physics import nbody
 from perilune.physics.vectors import Vector
+from perilune.sim.mission import Mission, Rules
+from perilune.sim.records import Array
+from perilune.sim.simulator import Space
 
 
 def build(settings: MissionSettings) -> Mission:
@@ -38,7 +38,7 @@ def build(settings: MissionSettings) -> Mission:
         path_scene=scene.path_scene,
         columns=task.columns,
         observation_names=tuple(seen),
-        drawn=fields.drawn,
+        sampled=fields.sampled,
         charted_columns=("distance", "delta_v"),
         charted_metric="final_distance",
         step_by_step=functools.partial(_step_by_step, settings),

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.spaceship.dynamics import STEP_S, Control, Params
 from perilune.missions.spaceship.senses import take_vector
 from perilune.physics.vectors import X_AXIS, Y_AXIS, Z_AXIS, Vector, cross, dot, norm, read, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 NAVIGATION_GAIN = 3.0
 CRUISE_SPEED, CRUISE_GAIN_PER_S = 5.0, 1.0

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.shapes import Colour, Label, Line, Polygon, Scene, Shape, circle, disc
 from perilune.missions.spaceship.dynamics import Control, Params
 from perilune.physics.rigid_body import attitude_of, to_world
 from perilune.physics.vectors import X_AXIS
+from perilune.sim.records import Array
+from perilune.sim.shapes import Colour, Label, Line, Polygon, Scene, Shape, circle, disc
 
 SPACE, RULE, GOAL, SHIP = (8, 10, 24), (70, 76, 104), (90, 220, 130), (255, 255, 255)
 CAPTION = (160, 168, 200)

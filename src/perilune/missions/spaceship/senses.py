@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.spaceship.dynamics import Control, Params, State, to_goal
 from perilune.physics.rigid_body import attitude_of, to_body, to_world
 from perilune.physics.vectors import X_AXIS, Y_AXIS, ZERO, Vector, dot, norm, read, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 LIMIT = 1e4  # observations are clipped to this
 FAR = 20.0  # what the critic is told where there is no body

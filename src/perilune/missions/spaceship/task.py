@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream
-from perilune.core.records import Array
 from perilune.missions.spaceship import dynamics
 from perilune.missions.spaceship.dynamics import STEP_S, Control, Outcome, Params, State, to_goal
 from perilune.missions.spaceship.fields import draw_field
 from perilune.physics import nbody
 from perilune.physics.vectors import X_AXIS, norm, read, store
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream
+from perilune.sim.records import Array
 
 
 class Reward(NamedTuple):

@@ -7,8 +7,8 @@ it trusts the accelerometer less the more that one feels.
 import math
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket.records import Estimate, Params
+from perilune.sim.compiling import compiled
 
 TILT_SHARE = 0.02  # of what is felt, as noise
 FIRST_BIAS_M_S2 = 0.3  # the bias's standard deviation at ignition

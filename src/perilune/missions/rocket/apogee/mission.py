@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perilune.core.driver import Driver
 from perilune.core.errors import InputError
-from perilune.core.kernels import REST
-from perilune.core.mission import Mission
-from perilune.core.onboard import Onboard
-from perilune.core.records import Array
 from perilune.missions.rocket import draws, packing, vehicle
 from perilune.missions.rocket.apogee import estimator, scene, senses, task
 from perilune.missions.rocket.assembly import assemble
 from perilune.missions.rocket.config import MissionSettings
 from perilune.missions.rocket.records import Estimate, Params, Spreads
+from perilune.sim.driver import Driver
+from perilune.sim.kernels import REST
+from perilune.sim.mission import Mission
+from perilune.sim.onboard import Onboard
+from perilune.sim.records import Array
 
 DECISIONS = 120  # at least, in a flight with the brakes shut
 PERIODS_S = np.outer(10.0 ** np.arange(-2, 3), (1, 2, 5)).ravel()  # that a timer can keep

@@ -3,12 +3,12 @@
 It sees what the policy sees, and knows the nominal vehicle's mass, drag table and air.
 """
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.apogee.estimator import gravity_m_s2
 from perilune.missions.rocket.apogee.senses import Seen
 from perilune.missions.rocket.records import Params
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 SLICES, HALVINGS = 12, 7
 

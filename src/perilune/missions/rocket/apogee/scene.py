@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from perilune.core.shapes import Scene
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.scene import side_view, with_close_up
 from perilune.missions.rocket.sensors import nose_of, over_ground, true_fix
+from perilune.sim.shapes import Scene
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:

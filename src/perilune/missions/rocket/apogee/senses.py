@@ -6,13 +6,13 @@ The brakes' own opening is left out, since a policy that sees it learns to swing
 import math
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket.apogee.estimator import Sensors, gravity_m_s2
 from perilune.missions.rocket.records import ACCELERATION, POSITION, Estimate, Params, State
 from perilune.missions.rocket.sensors import LIMIT, put
 from perilune.physics.scalars import clip, signed_log
 from perilune.physics.vectors import cross, dot, norm, read, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 FINE_TOLERANCES = 0.1  # where the logarithm of a miss turns linear
 FAINT_M_S2 = 1.0  # drag weaker than this is lost in the accelerometer's noise

@@ -4,9 +4,6 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream
-from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.apogee.estimator import Sensors, update
@@ -15,6 +12,9 @@ from perilune.missions.rocket.dynamics import Event
 from perilune.missions.rocket.records import Estimate, Params, State
 from perilune.physics.scalars import clip
 from perilune.physics.vectors import norm, read
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream
+from perilune.sim.records import Array, all_at_once
 
 ON_TARGET = 2.0
 TRAVEL = 0.1  # for the square of each move of the brakes, or they would chatter with the noise

@@ -2,8 +2,6 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket import controls
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.dynamics import tilted
@@ -12,6 +10,8 @@ from perilune.missions.rocket.records import Params, Turning
 from perilune.physics.rigid_body import to_body
 from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import X_AXIS, cross, norm
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 FULL_TILT_RAD = math.pi / 2  # what an action of 1 asks for
 # The best flights switch between the throttle's ends, so a small part of the action spans them.

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from perilune.core.errors import InputError
-from perilune.core.mission import Mission
-from perilune.core.onboard import Onboard
 from perilune.missions.rocket import draws, packing, sensors, vehicle
 from perilune.missions.rocket.assembly import assemble
 from perilune.missions.rocket.config import MissionSettings
 from perilune.missions.rocket.draws import Draws
 from perilune.missions.rocket.landing import autopilot, scene, senses, task
 from perilune.missions.rocket.records import Params, Turning
+from perilune.sim.mission import Mission
+from perilune.sim.onboard import Onboard
 
 LEAST_DECISIONS, MOST_DECISIONS = 100, 1000  # in the estimated flight
 DEADLINE_FLIGHTS = 3.0

@@ -8,12 +8,12 @@ is about the Δv that it spends. The time to go is the cheapest T that the engin
 import math
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.sensors import Engine, Fix
 from perilune.physics.scalars import clip
 from perilune.physics.vectors import dot
+from perilune.sim.compiling import compiled
 
 # The share of the thrust beyond the weight that the plan may use. A policy learns to keep whatever
 # margin the plan keeps, and pays for it in propellant.

@@ -2,13 +2,13 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket.landing.autopilot import FULL_TILT_RAD, THROTTLE_GAIN
 from perilune.missions.rocket.landing.senses import AXIS, DESCENT, Axis, Descent, demand_m_s2
 from perilune.missions.rocket.records import Params
 from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import Vector, dot, norm
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 TIME_MARGIN = 1.03
 LEAST_RESPONSES, LEAST_TURNS = 12, 6  # the law is never given less time than these

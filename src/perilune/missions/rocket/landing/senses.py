@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.landing.autopilot import MOST_TURN_RAD_S
 from perilune.missions.rocket.landing.outlook import (
@@ -25,6 +23,8 @@ from perilune.missions.rocket.sensors import (
 from perilune.physics.rigid_body import to_world
 from perilune.physics.scalars import clip, signed_log
 from perilune.physics.vectors import cross
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 MOST_DEMAND = 2.0  # in full thrusts
 DEMAND_DECISIONS = 3  # added to the time to go, so that the law's demands stay finite

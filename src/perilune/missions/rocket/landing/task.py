@@ -4,9 +4,6 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream
-from perilune.core.records import Array
 from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
 from perilune.missions.rocket.dynamics import Event, tilted
 from perilune.missions.rocket.landing.autopilot import command
@@ -15,6 +12,9 @@ from perilune.missions.rocket.landing.senses import sense
 from perilune.missions.rocket.records import Params, State
 from perilune.physics.rigid_body import composed, facing, normalised, set_attitude, to_world
 from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, store, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream
+from perilune.sim.records import Array
 
 TUMBLE_RAD_S = math.pi
 

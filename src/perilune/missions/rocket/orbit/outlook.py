@@ -8,11 +8,11 @@ zero-effort miss (ZEM); likewise to the side. The Δv to go adds up what it cost
 import math
 from typing import NamedTuple
 
-from perilune.core.compiling import compiled
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.sensors import Engine, Fix
 from perilune.physics.vectors import dot, norm
+from perilune.sim.compiling import compiled
 
 SOFTENING_DECISIONS = 20  # keeps a miss's cost finite as the time runs out
 

@@ -2,10 +2,10 @@
 
 import math
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket.orbit.senses import AXIS, PROGRESS, Axis, Progress
 from perilune.missions.rocket.records import Params
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 TURN_GAIN, RATE_GAIN = 0.5, 0.9  # for each decision
 MISS_GAIN = 1.4  # above 1, since a rocket that lightens as it burns mends a miss less well

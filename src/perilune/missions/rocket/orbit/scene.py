@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from perilune.core.records import Array
-from perilune.core.shapes import Label, Line, Polygon, Scene, Shape, disc
 from perilune.missions.rocket.orbit.senses import navigate
 from perilune.missions.rocket.records import Params
 from perilune.missions.rocket.scene import (
@@ -21,6 +19,8 @@ from perilune.missions.rocket.scene import (
     with_close_up,
 )
 from perilune.missions.rocket.sensors import true_fix
+from perilune.sim.records import Array
+from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, disc
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.records import Array
 from perilune.missions.rocket import vehicle
 from perilune.missions.rocket.controls import disturbance_rad_s2, steering_axes
 from perilune.missions.rocket.orbit.outlook import Sensors, look_ahead
@@ -14,6 +12,8 @@ from perilune.missions.rocket.records import Params, State, Turning
 from perilune.missions.rocket.sensors import LIMIT, Fix, nose_of, put, sensed_engine, sensed_fix
 from perilune.physics.scalars import signed_log
 from perilune.physics.vectors import dot, norm
+from perilune.sim.compiling import compiled
+from perilune.sim.records import Array
 
 TYPICAL_DYNAMIC_PA = 20_000.0  # the unit of dynamic pressure where there is no limit on it
 # The basic observation's ranges, as multiples of the goal's altitude and of its speed.

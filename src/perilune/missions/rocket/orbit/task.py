@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.core.compiling import compiled
-from perilune.core.random import Stream
-from perilune.core.records import Array, all_at_once
 from perilune.missions.rocket import actuators, controls, draws, dynamics, forces, sensors, vehicle
 from perilune.missions.rocket.actuators import Commands
 from perilune.missions.rocket.dynamics import Event
@@ -17,6 +14,9 @@ from perilune.missions.rocket.orbit.senses import navigate, sense
 from perilune.missions.rocket.records import Params, State, Turning
 from perilune.physics.rigid_body import attitude_of, to_world
 from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, unit
+from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream
+from perilune.sim.records import Array, all_at_once
 
 TURN_TOLERANCE_DEG_S, PLANE_TOLERANCE_DEG = 1.0, 0.1
 TUMBLE_RAD_S, FALLING_M_S = math.pi / 2, 30.0

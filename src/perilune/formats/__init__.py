@@ -1,0 +1,1 @@
+"""Motor and drag files, as people save them."""

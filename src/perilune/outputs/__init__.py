@@ -1,1 +1,0 @@
-"""Films, charts, web pages and exports."""

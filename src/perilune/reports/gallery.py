@@ -1,0 +1,47 @@
+"""The pictures that training leaves in a run's folder."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from perilune.core.errors import PeriluneError
+from perilune.core.notices import log
+from perilune.missions.rocket import optimal
+from perilune.reports.replay import write_replay
+from perilune.runs import run as folder
+from perilune.runs.evaluation import Flown
+from perilune.runs.flights import record
+from perilune.sim.flight import Flight
+
+
+def write_pictures(run: folder.Run, flown: Flown) -> None:
+    # A typical flight, not the best: the one with the median return.
+    ranked = flown.tallies[:, flown.ledger.RETURN].argsort(kind="stable")
+    seed = flown.first_seed + int(ranked[len(ranked) // 2])
+    (flight,) = record(run.config.scenario, run.policy.act, 1, seed)
+
+    with ThreadPoolExecutor(1) as other:  # Pillow lets go of the GIL for much of a film's work
+        charts = other.submit(_write_charts, run, flight)
+        rendering = run.config.scenario.rendering(flight)
+        try:
+            for name in (folder.FLIGHT, folder.PATH):
+                write_replay(run.path / name, flight, rendering)
+        except PeriluneError as error:  # such as an environment that cannot render: the run stands
+            log.warning("No film of the flight. %s", error)
+        charts.result()
+
+
+def _write_charts(run: folder.Run, flight: Flight) -> None:
+    from perilune.reports import charts
+
+    config, charted = run.config, run.config.scenario.charted
+    title = f"{config.name}, {config.learner.name}, seed {config.seed}"
+    if rows := run.metrics:
+        charts.write_learning_curve(run.path / folder.CURVE, title, rows, charted.metric)
+    title = f"{config.name}, the episode of seed {flight.seed}: {flight.outcome.replace('_', ' ')}"
+    columns = config.scenario.columns(flight)
+    best = None
+    try:
+        if config.scenario.settings.has_optimum:
+            best = optimal.solver(config.scenario).of_episode(flight.seed).columns
+    except PeriluneError as error:
+        log.warning("The charts show no optimal flight. %s", error)
+    charts.write_timeline(run.path / folder.TIMELINE, title, columns, flight.actions, charted, best)

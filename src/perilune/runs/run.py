@@ -1,0 +1,230 @@
+"""The run folder."""
+
+import contextlib
+import functools
+import itertools
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from perilune.core import files
+from perilune.core.errors import InputError, PeriluneError
+from perilune.core.input_files import COPIES, FilePath
+from perilune.core.tables import read_toml
+from perilune.learners.policy import Policy
+from perilune.runs import storage
+from perilune.runs.config import RunConfig, check_config
+from perilune.runs.learners import policy_from_arrays
+from perilune.runs.verdict import Verdict
+
+if TYPE_CHECKING:
+    from perilune.learners.world_model.scoring import Scores
+
+Result = TypeVar("Result")
+CONFIG, POLICY, CHECKPOINT = "config.toml", "policy.safetensors", "checkpoint.safetensors"
+METRICS, EVALUATION, LOCK = "metrics.jsonl", "evaluation.json", ".lock"
+CURVE, FLIGHT, PATH, TIMELINE = "curve.png", "flight.gif", "path.png", "timeline.png"
+PREDICTION = "prediction.json"  # a world model's verdict
+PREDICTION_SHEET, PREDICTION_FILM = "prediction.png", "prediction.gif"
+PICTURES = CURVE, FLIGHT, PATH, TIMELINE, PREDICTION_SHEET, PREDICTION_FILM
+
+
+class Run:
+    """A folder that `train` made. It can be used wherever a path can."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        if not (self.path / CONFIG).is_file():
+            why = f"it has no {CONFIG}" if self.path.is_dir() else "there is no such folder"
+            why = "it is a file; give the run's folder" if self.path.is_file() else why
+            if inside := runs_inside(self.path):
+                why = f"it holds runs, such as {inside[0]}"
+            raise InputError(f"{path} is not a run: {why}.")
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    __str__ = __fspath__
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @classmethod
+    def create(
+        cls, config: RunConfig, out: str | os.PathLike[str] | None, overwrite: bool
+    ) -> "Run":
+        config.to_toml()  # first: if it cannot be written, nothing is touched
+        try:
+            path = _make_folder(config.name, out, overwrite)
+            taken = [file for file in path.iterdir() if not _is_leftover(file)]
+        except OSError as error:
+            raise PeriluneError(f"Cannot make {error.filename}: {error.strerror}.") from None
+        if taken and not _is_run(path):
+            raise InputError(f"{path} holds files that are not a run. Choose another folder.")
+        with locked(path):
+            if (path / CONFIG).exists() and not overwrite:
+                raise InputError(
+                    f"{path} already holds a run. Resume it, choose another folder, "
+                    "or replace it with --overwrite."
+                )
+            for name in (CHECKPOINT, EVALUATION, PREDICTION, POLICY, METRICS, *PICTURES):
+                (path / name).unlink(missing_ok=True)
+            config.write(path / CONFIG)
+            _drop_old_inputs(path, config)
+        return cls(path)
+
+    @property
+    def resume_command(self) -> str:
+        return f"perilune resume {shlex.quote(str(self.path))}"
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps other processes from training in this folder."""
+        return locked(self.path)
+
+    @functools.cached_property
+    def config(self) -> RunConfig:
+        tables = {"name": self.path.name, **read_toml(self.path / CONFIG)}
+        return check_config(tables, str(self.path / CONFIG), stored=True)
+
+    @property
+    def policy(self) -> Policy:
+        """The best policy so far."""
+        if not (self.path / POLICY).exists():
+            raise self._not_there("has no policy yet")
+        return load_policy_file(self.path / POLICY)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The evaluation made when training ended."""
+        return self._result(EVALUATION, Verdict)
+
+    @property
+    def prediction(self) -> "Scores | None":
+        """In place of a verdict, once a world model has been trained and no policy."""
+        from perilune.learners.world_model.scoring import Scores
+
+        return self._result(PREDICTION, Scores) if (self.path / PREDICTION).exists() else None
+
+    def _result(self, name: str, kind: Callable[..., Result]) -> Result:
+        path = self.path / name
+        try:
+            return kind(**json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            raise self._not_there("is unfinished") from None
+        except (ValueError, TypeError):
+            raise InputError(f"{path}: this file is damaged. Run: {self.resume_command}") from None
+
+    def _not_there(self, reason: str) -> InputError:
+        if (self.path / PREDICTION).exists():
+            command = f"perilune predict {shlex.quote(str(self.path))}"
+            return InputError(f"{self.path} trained a world model and no policy. Run: {command}")
+        return InputError(f"{self.path} {reason}. Run: {self.resume_command}")
+
+    @property
+    def metrics(self) -> list[dict[str, Any]]:
+        """A row for each round of training."""
+        path = self.path / METRICS
+        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []  # whole lines only
+        try:
+            return [json.loads(line) for line in lines]
+        except ValueError:
+            raise InputError(f"{path}: this file is damaged.") from None
+
+    @property
+    def pictures(self) -> list[Path]:
+        return [self.path / name for name in PICTURES if (self.path / name).exists()]
+
+    def save_policy(self, policy: Policy) -> None:
+        storage.save(self.path / POLICY, "policy", policy.to_arrays(), {})
+
+    def save_verdict(self, verdict: Verdict) -> None:
+        files.write(self.path / EVALUATION, f"{verdict.to_json()}\n".encode())
+
+    def save_prediction(self, scores: "Scores") -> None:
+        files.write(self.path / PREDICTION, f"{scores.to_json()}\n".encode())
+
+    def append_metrics(self, kept_bytes: int, rows: list[dict[str, Any]]) -> int:
+        """Add rows after the first `kept_bytes`, and return the file's new size."""
+        try:
+            with (self.path / METRICS).open("ab") as file:
+                file.truncate(min(kept_bytes, file.tell()))
+                file.write("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+            return (self.path / METRICS).stat().st_size
+        except OSError as error:
+            raise PeriluneError(f"Cannot write {self.path / METRICS}: {error.strerror}.") from None
+
+
+def runs_inside(folder: Path) -> list[Path]:
+    """Up to two levels down, as in a sweep's folder, and in the order of their numbers."""
+    configs = [*folder.glob(f"*/{CONFIG}"), *folder.glob(f"*/*/{CONFIG}")]
+    return sorted((config.parent for config in configs), key=_by_number)
+
+
+def _by_number(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+
+
+def load_policy_file(path: Path) -> Policy:
+    return policy_from_arrays(storage.load(path, "policy")[0])
+
+
+def usual_folder(name: str) -> Path:
+    return Path("runs", re.sub(r"[^\w-]+", "-", name).strip("-") or "run")
+
+
+def _make_folder(name: str, out: str | os.PathLike[str] | None, overwrite: bool) -> Path:
+    """`out`, or else the first free one of runs/NAME, runs/NAME-2, and so on."""
+    usual = usual_folder(name)
+    path = usual if out is None else Path(out).expanduser()
+    if out is not None or overwrite:
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+    for number in itertools.count(2):
+        with contextlib.suppress(FileExistsError):
+            path.mkdir(parents=True)
+            break
+        path = Path(f"{usual}-{number}")
+    return path
+
+
+def _drop_old_inputs(path: Path, config: RunConfig) -> None:
+    """An earlier run's copies go, unless someone has edited them."""
+    inputs = config.input_files()
+    for old in sorted(path.glob(f"{COPIES}/*/*")):
+        name = old.relative_to(path).as_posix()
+        with contextlib.suppress(OSError, InputError):
+            if name not in inputs and FilePath.read(old).copy_name == name:
+                old.unlink()
+                old.parent.rmdir()
+
+
+def _is_leftover(file: Path) -> bool:
+    return file.name == LOCK or file.name.startswith(files.PARTIAL_PREFIX)
+
+
+def _is_run(path: Path) -> bool:
+    return (path / CONFIG).is_file() and {"format", "mission"} <= read_toml(path / CONFIG).keys()
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other processes from training in this folder."""
+    import filelock  # slow to import, and only training needs it
+
+    lock = filelock.FileLock(path / LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another process is training in {path}.") from None
+    except OSError as error:
+        raise PeriluneError(f"Cannot write in {path}: {error.strerror}.") from None
+    try:
+        for partial in path.glob(f"{files.PARTIAL_PREFIX}*"):  # left by a kill in mid-write
+            partial.unlink()
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""The mission contract, the batch driver, the camera, and Gymnasium both ways."""

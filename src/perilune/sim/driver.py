@@ -1,0 +1,170 @@
+"""The batch driver: a mission as many slots, with the time limit, resets and threads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from perilune.core.errors import InputError
+from perilune.sim import kernels
+from perilune.sim.kernels import NEXT_SEED_DUE, RESET_DUE, RESET_SAME_STEP, TRUNCATED, Control
+from perilune.sim.mission import Mission
+from perilune.sim.records import Array, record_dtype
+from perilune.sim.simulator import MAX_SEED, MAX_SLOTS, TIME_LIMIT, Choose, Learn, Space, Step
+from perilune.sim.threads import ThreadPool
+
+
+class Driver:
+    """A `Simulator` of one of our missions. An episode depends on its seed and actions alone."""
+
+    def __init__(
+        self,
+        mission: Mission,
+        slots: int,
+        on_ending: int = RESET_SAME_STEP,
+        threads: int | None = None,
+    ) -> None:
+        if not 1 <= slots <= MAX_SLOTS:
+            raise InputError(f"The number of slots must be from 1 to {MAX_SLOTS:,}, not {slots:,}.")
+        self.mission = mission
+        self.slots = slots
+        self.observation_space: Space = mission.observation_space
+        self.action_space = mission.action_space
+        self.critic_only = mission.critic_only
+        self.ledger = mission.ledger
+
+        slot = kernels.slot_dtype(mission)
+        self.records = np.zeros(slots, slot)
+        self.records["outcome"] = TRUNCATED  # at rest until the first reset
+        self.tallies = np.zeros((slots, self.ledger.width))
+        parts = [("params", mission.params.dtype), ("control", Control.dtype), ("blank", slot)]
+        self.shared = np.zeros(1, record_dtype(*parts))
+        self.shared["params"] = mission.params
+        self.shared["control"] = Control.pack(
+            on_ending=on_ending,
+            time_limit_steps=mission.time_limit_steps or 0,
+            first_term=self.ledger.first_term,
+        )
+
+        space = mission.action_space
+        self._whole = isinstance(space, spaces.Discrete)
+        bounds = [space.low, space.high] if isinstance(space, spaces.Box) else [[0], [space.n - 1]]
+        self._action_bounds = np.array(bounds, float)
+        self._action_shape = (slots, *(space.shape or ()))
+        self._actions = np.zeros((slots, self._action_bounds.shape[1]))
+        width = mission.observation_space.shape[0] + mission.critic_only
+        self._step = Step.zeros(slots, width)
+        self._threads = 1 if mission.may_raise else threads
+        self._pool = self._new_pool()
+
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.records, self.shared, self._actions, self.tallies, *self._step
+
+    def _new_pool(self) -> ThreadPool:
+        return ThreadPool(kernels.batch_kernel(self.mission.rules), self._threads, *self._arrays)
+
+    def reset(self, seed: int, slots: int | None = None) -> Array:
+        self.tallies[:], self.records["outcome"] = 0.0, TRUNCATED
+        which = np.arange(slots or self.slots)
+        return self.reset_slots(which, checked_seeds(seed) + which)
+
+    def reset_slots(self, which: Array | int, seeds: ArrayLike | None = None) -> Array:
+        """Start these slots on the episodes of these seeds, or else on their next ones."""
+        if seeds is not None:
+            self.records["seed"][which] = checked_seeds(seeds)
+        self.records["outcome"][which] = RESET_DUE if seeds is not None else NEXT_SEED_DUE
+        self._control["only_resets"] = True
+        self._pool.run()
+        self._control["only_resets"] = False
+        return self._step.observation
+
+    @property
+    def _control(self) -> Array:
+        return self.shared["control"]
+
+    def observe(self) -> Array:
+        return self._step.observation
+
+    def step(self, actions: ArrayLike) -> Step:
+        try:
+            given = np.asarray(actions)
+        except ValueError:
+            raise InputError("Every slot's action must have the same shape.") from None
+        if given.shape != self._action_shape or given.dtype.kind not in "biuf":
+            raise InputError(
+                f"Actions must be numbers of shape {self._action_shape}, "
+                f"not {given.dtype} of shape {given.shape}."
+            )
+        self._actions[:] = given.reshape(self._actions.shape)
+        bad = kernels.admit_actions(self._actions, self._action_bounds, self._whole)
+        if bad >= 0:
+            raise InputError(
+                f"The action {given[bad]} of slot {bad} is not in {self.action_space}."
+            )
+        self._pool.run()
+        return self._step
+
+    def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
+        loop = kernels.learning_kernel(self.mission.rules, choose, learn)
+        loop(steps, memory, self._step, *self._arrays)
+
+    def snapshot(self, slots: Array) -> Array:
+        """As plain bytes, which NumPy copies and joins far faster than nested records."""
+        return self.records["state"].view(f"V{self.mission.state.dtype.itemsize}")[slots]
+
+    def states(self) -> Any:
+        """Each slot's state, with fields as attributes. A view: the next step changes it."""
+        return self.records["state"].view(np.recarray)
+
+    def outcome_name(self, slot: int) -> str:
+        """How this slot's last finished episode ended."""
+        outcome = self.records["last_outcome"][slot]
+        return TIME_LIMIT if outcome == TRUNCATED else self.ledger.outcomes[outcome - 1]
+
+    def succeeded(self, slots: Array) -> Array:
+        """Whether each of these slots' last finished episode was a success."""
+        return self.records["last_outcome"][slots] == self.mission.success.value
+
+    def take_tallies(self) -> Array:
+        taken = self.tallies.copy()
+        self.tallies[:] = 0.0
+        return taken
+
+    def save(self) -> dict[str, Array]:
+        return {
+            "records": self.records.view(np.uint8).copy(),
+            "observation": self._step.observation.copy(),
+            "tallies": self.tallies.copy(),
+        }
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        """A state's fields and the metrics only ever grow at the end, where zero is harmless."""
+        records = saved["records"].reshape(self.slots, -1)
+        _fill(self.records.view(np.uint8).reshape(self.slots, -1), records)
+        _fill(self.tallies, saved["tallies"])
+        self._step.observation[:] = saved["observation"]
+
+    def close(self) -> None:
+        pass
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_pool"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._pool = self._new_pool()
+
+
+def _fill(rows: Array, leading_columns: Array) -> None:
+    rows[:] = 0
+    rows[:, : leading_columns.shape[1]] = leading_columns
+
+
+def checked_seeds(seeds: ArrayLike) -> Array:
+    given = np.asarray(seeds)
+    if given.dtype.kind not in "iu" or ((given < 0) | (given > MAX_SEED + MAX_SLOTS)).any():
+        raise InputError(f"A seed must be a whole number from 0 to 2^62, not {seeds!s}.")
+    return given.astype(np.int64)

@@ -1,0 +1,156 @@
+"""Any Gymnasium environment as a mission: `gym:ID`."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+from pydantic import Field
+
+from perilune.core.errors import InputError, PeriluneError
+from perilune.core.tables import Tables
+from perilune.sim.camera import OUTSIDE_FLOWN_SLOTS, Camera, FrameSimulator, camera_of
+from perilune.sim.catalogue import GYM_PREFIX
+from perilune.sim.drawing.frames import frame_space
+from perilune.sim.flight import Act, Flight
+from perilune.sim.gym_simulator import GymSimulator
+from perilune.sim.records import Array
+from perilune.sim.scenario import OUTSIDE_SLOTS, Charted, Rendering
+from perilune.sim.settings import MissionTables
+from perilune.sim.simulator import Simulator
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+TIME_LIMIT_STEPS = 10_000  # for an environment that has none
+MAX_SLOTS, MAX_FEATURES = 4096, 20_000
+STRIP_FRAMES = 6
+
+
+class GymSettings(MissionTables):
+    environment: Tables = Field(default_factory=dict)  # keywords for `gymnasium.make`
+    camera: Camera | None = None  # its pictures, in place of its observations
+
+
+@dataclasses.dataclass(frozen=True)
+class GymScenario:
+    kind: str
+    settings: GymSettings
+    verdict_episodes = 100
+    is_outside = True
+    pilots = ()
+
+    def _make(self, **options: Any) -> gymnasium.Env[Any, Any]:
+        options = {"disable_env_checker": True, **self.settings.environment, **options}
+        try:
+            env = gymnasium.make(self.kind.removeprefix(GYM_PREFIX), **options)
+        except Exception as error:  # whatever someone else's constructor raises
+            raise InputError(f"{self.kind}: {' '.join(str(error).split())}") from error
+        for role, space in (("observation", env.observation_space), ("action", env.action_space)):
+            if not isinstance(space, spaces.Box | spaces.Discrete):
+                raise InputError(
+                    f"{self.kind}: its {role} space is a {type(space).__name__}, "
+                    "and only Box and Discrete are supported."
+                )
+            unseen = role == "observation" and camera_of(self.settings)
+            if (size := spaces.flatdim(space)) > MAX_FEATURES and not unseen:
+                raise InputError(
+                    f"{self.kind}: its {role} has {size:,} values; the limit is {MAX_FEATURES:,}."
+                )
+        if env.spec is None or env.spec.max_episode_steps is None:
+            return gymnasium.wrappers.TimeLimit(env, TIME_LIMIT_STEPS)
+        return env
+
+    def _make_drawn(self) -> gymnasium.Env[Any, Any]:
+        if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
+            raise PeriluneError(f"{self.kind} cannot be drawn: it has no 'rgb_array' render mode.")
+        # Otherwise pygame's SDL turns SIGTERM into an event that nobody reads.
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+        return self._make(render_mode="rgb_array")
+
+    @functools.cached_property
+    def _specimen(self) -> gymnasium.Env[Any, Any]:
+        """A closed environment, to read spaces and metadata from."""
+        env = self._make()
+        env.close()
+        return env
+
+    @property
+    def spaces(self) -> tuple[Any, Any]:
+        env = self._specimen
+        seen = frame_space() if camera_of(self.settings) else env.observation_space
+        return seen, env.action_space
+
+    @property
+    def charted(self) -> Charted:
+        space = self._specimen.action_space
+        first = int(getattr(space, "start", 0))
+        return Charted(tuple(map(str, range(first, first + spaces.flatdim(space)))))
+
+    def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
+        if resets and slots > MAX_SLOTS:
+            raise InputError(
+                f"{self.kind}: {slots:,} slots were asked for; the limit is {MAX_SLOTS:,}."
+            )
+        if not camera_of(self.settings):
+            return GymSimulator(self._make, slots if resets else min(slots, OUTSIDE_SLOTS), resets)
+        slots = slots if resets else min(slots, OUTSIDE_FLOWN_SLOTS)
+        inner = GymSimulator(self._make_drawn, slots, resets=False)
+        mode = AutoresetMode.SAME_STEP if resets else AutoresetMode.DISABLED
+        return FrameSimulator(inner, inner.shoot, mode)
+
+    def reference_simulator(self, slots: int) -> Simulator:
+        return self.simulator(slots, resets=False)
+
+    def pilot(self, name: str) -> Act:
+        raise InputError(f"{self.kind} has no scripted pilots.")
+
+    def columns(self, flight: Flight) -> dict[str, Array]:
+        """Time follows the environment's frame rate, or else counts steps."""
+        times_s = np.arange(len(flight.snapshots)) / (
+            self._specimen.metadata.get("render_fps") or 1
+        )
+        observed = {f"observation_{index}": row for index, row in enumerate(flight.snapshots.T)}
+        return {"time_s": times_s, **observed}
+
+    def sampled(self, snapshots: Array) -> dict[str, Array]:
+        """All that can be seen of an outside environment's draws is its first observation."""
+        return {f"start_observation_{index}": row for index, row in enumerate(snapshots.T)}
+
+    def rendering(self, flight: Flight) -> Rendering:
+        from PIL import Image
+
+        def strip() -> Image.Image:
+            moments = np.linspace(0, len(flight.actions), STRIP_FRAMES).round().astype(int)
+            frames = np.array(list(self._frames(flight, moments)))
+            return Image.fromarray(np.vstack([np.hstack(list(row)) for row in np.split(frames, 2)]))
+
+        return Rendering(
+            self.columns(flight)["time_s"], functools.partial(self._frames, flight), strip
+        )
+
+    def _frames(self, flight: Flight, moments: Iterable[int]) -> Iterator[Image]:
+        """Flies the recorded actions again, and renders only the moments that are asked for."""
+        from PIL import Image
+
+        discrete = isinstance(self._specimen.action_space, spaces.Discrete)
+        actions = flight.actions.tolist() if discrete else flight.actions
+        with contextlib.closing(self._make_drawn()) as env:
+            try:
+                env.reset(seed=flight.seed)
+                taken = 0
+                for moment in moments:
+                    for action in actions[taken:moment]:
+                        env.step(action)
+                    taken = moment
+                    yield Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
+            except gymnasium.error.Error as error:
+                raise PeriluneError(f"{self.kind} cannot be drawn: {error}") from error

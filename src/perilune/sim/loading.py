@@ -1,0 +1,71 @@
+"""From what a user names (a preset, a file or `gym:ID`) to a checked scenario."""
+
+import os
+import re
+from pathlib import Path
+
+from perilune.core.errors import InputError, suggest
+from perilune.core.settings import check
+from perilune.core.tables import Tables, read_toml
+from perilune.sim import catalogue
+from perilune.sim.camera import camera_of
+from perilune.sim.catalogue import GYM_PREFIX
+from perilune.sim.compiled_scenario import CompiledScenario
+from perilune.sim.filmed_scenario import FilmedScenario
+from perilune.sim.gym_scenario import GymScenario, GymSettings
+from perilune.sim.scenario import Scenario
+
+RUN_KEYS = ("learner", "seed", "format", "name")  # in a file, but not the mission's own
+DEFINITION = re.compile(r"(?!gym:)[\w.]+:\w+")  # module:name, a user's own mission
+
+
+def is_mission(named: str | os.PathLike[str]) -> bool:
+    text = os.fspath(named)
+    return text in catalogue.presets() or _is_kind(text) or text.lower().endswith(".toml")
+
+
+def _is_kind(text: str) -> bool:
+    """Whether it names an outside simulator, which needs no file."""
+    return text.startswith(GYM_PREFIX) or bool(DEFINITION.fullmatch(text))
+
+
+def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
+    """A short name for what the user named, and its tables, not yet checked."""
+    text = os.fspath(named)
+    if preset := catalogue.presets().get(text):
+        return text, read_toml(preset)
+    if _is_kind(text):
+        return text.rpartition(":")[2], {"mission": text}
+    path = Path(text).expanduser()
+    if path.suffix == ".py":
+        raise InputError(
+            f"{text}: name a mission of your own as {path.stem}:NAME, from the file's folder. "
+            "NAME is that of its Definition."
+        )
+    if is_mission(text) or path.is_file():
+        return path.stem, read_toml(path)
+    hint = suggest(text, catalogue.presets())
+    raise InputError(f"'{text}' is no preset, TOML file, module:name or {GYM_PREFIX}ID. {hint}")
+
+
+def check_scenario(tables: Tables, source: str) -> Scenario:
+    """Checks the `mission` key and the mission's own tables."""
+    kind, known = tables.get("mission"), catalogue.missions()
+    own = {key: value for key, value in tables.items() if key not in ("mission", *RUN_KEYS)}
+    if kind is None:
+        raise InputError(f"{source}: the key 'mission' is missing, as in mission = \"{known[0]}\".")
+    outside = isinstance(kind, str) and kind.startswith(GYM_PREFIX)
+    if kind not in known and not (isinstance(kind, str) and _is_kind(kind)):
+        raise InputError(f"{source}: unknown mission {kind!r}. {suggest(str(kind), known)}")
+    model = GymSettings if outside else catalogue.blueprint(kind).settings_model
+    if "camera" in own.keys() - model.model_fields.keys():
+        raise InputError(f"{source}: the mission '{kind}' has no camera, so it gives no frames.")
+    for key in sorted(own.keys() - model.model_fields.keys()):
+        hint = suggest(key, [*model.model_fields, *RUN_KEYS])
+        if not isinstance(own[key], dict):
+            hint = f"A setting goes by its table and its name, as in 'learner.width'. {hint}"
+        raise InputError(f"{source}: unknown setting '{key}'. {hint}")
+    settings = check(model, own, source)
+    if isinstance(settings, GymSettings):
+        return GymScenario(kind, settings)
+    return (FilmedScenario if camera_of(settings) else CompiledScenario)(kind, settings, source)

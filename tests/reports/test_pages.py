@@ -1,0 +1,339 @@
+"""The report and the replay page, as Chromium shows them."""
+
+import base64
+import io
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image
+
+import perilune
+from perilune.api.arguments import flier_of
+from perilune.learners.world_model.scoring import Scores
+from perilune.reports import video
+from perilune.reports.pages import plots, study
+from perilune.runs.config import configure
+from perilune.runs.flights import record
+from perilune.runs.run import Run
+
+QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+MARKUP = "<img src=x onerror=alert(1)>{{7*7}}&amp;\"'"
+
+
+class Fading(gymnasium.Env):
+    """Its picture goes from black to white in ten steps."""
+
+    observation_space = gymnasium.spaces.Box(0, 10, (1,))
+    action_space = gymnasium.spaces.Discrete(2)
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 5}  # noqa: RUF012
+
+    def __init__(self, render_mode=None, broken=False):
+        self.render_mode, self.broken = render_mode, broken
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.steps += 1
+        return np.float32([self.steps]), 1.0, self.steps == 10, False, {}
+
+    def render(self):
+        if self.broken:
+            raise gymnasium.error.DependencyNotInstalled("no pygame")
+        return np.full((40, 60, 3), 25 * self.steps, np.uint8)
+
+
+gymnasium.register("Fading-v0", Fading)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=chromium, args=[*QUIET.split(), "--no-first-run"]
+        )
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page offline. It must raise no error, and ask for nothing but itself."""
+    context, troubles = browser.new_context(offline=True), []
+
+    def opened(path):
+        page, address = context.new_page(), Path(path).absolute().as_uri()
+        page.on("pageerror", troubles.append)
+        page.on("console", troubles.append)
+        page.on("request", lambda it: it.url.startswith((address, "data:")) or troubles.append(it))
+        page.goto(address)
+        page.wait_for_selector(".player:not([data-ready])", state="detached")
+        return page
+
+    yield opened
+    context.close()
+    assert not troubles
+
+
+@pytest.fixture(scope="module")
+def lander_report(lander_run, tmp_path_factory):
+    return perilune.report(lander_run, tmp_path_factory.mktemp("pages") / "lander.html")
+
+
+@pytest.fixture(scope="module")
+def fading_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "fading"
+    options = {"learner": "q-table", "episodes": 5, "pictures": False}
+    return perilune.train("gym:Fading-v0", out=out, **options)
+
+
+def picture(page):
+    address = page.locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
+    return Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("RGB")
+
+
+def clock_s(page):
+    return float(page.locator(".clock").first.inner_text().split()[0])
+
+
+def altered(run, path, success_rate=None, **lines):
+    """A copy of a run, with other lines in its settings and another score."""
+    shutil.copytree(run, path)
+    config = (path / "config.toml").read_text().splitlines()
+    for key, value in lines.items():
+        at = next(index for index, line in enumerate(config) if line.startswith(f"{key} ="))
+        config[at] = f"{key} = {json.dumps(value)}"
+    (path / "config.toml").write_text("\n".join(config))
+    if success_rate is not None:
+        verdict = json.loads((path / "evaluation.json").read_text())
+        (path / "evaluation.json").write_text(json.dumps(verdict | {"success_rate": success_rate}))
+    return path
+
+
+def test_a_report_leads_with_the_verdict_and_then_gives_the_evidence(
+    visit, lander_run, lander_report
+):
+    page, verdict = visit(lander_report), lander_run.verdict
+    assert page.inner_text(".big").startswith(f"{verdict.success_rate:.1%}")
+    assert page.locator(".big").bounding_box()["y"] < 200
+    sections = [title.split()[0] for title in page.locator("h2").all_inner_texts()]
+    assert sections == ["Learning", "Outcomes", "Dispersion", "Learned", "Settings", "Replay"]
+    assert f"--seed {verdict.worst[0]['seed']} " in page.inner_text("#m1-dispersion code")
+    episodes = int(page.inner_text("#m1-comparison tr:nth-child(2) td:last-child").replace(",", ""))
+    scripted = perilune.evaluate("lander", pilot="scripted", episodes=episodes)
+    assert page.inner_text("#m1-comparison td:last-child b") == f"{scripted.success_rate:.1%}"
+    assert lander_report.stat().st_size < 400_000
+
+
+def test_a_report_fits_a_phone_follows_dark_mode_and_prints_light(visit, lander_report):
+    page = visit(lander_report)
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    for media, dark in (("screen", True), ("print", False)):
+        page.emulate_media(media=media, color_scheme="dark")
+        corner = Image.open(io.BytesIO(page.screenshot())).convert("L").getpixel((0, 0))
+        assert (corner < 50) == dark
+    assert page.locator("canvas:visible").count() == 3  # on paper, every flight is shown
+
+
+def test_the_tabs_choose_a_flight(visit, lander_run, lander_report):
+    page = visit(lander_report)
+    page.get_by_role("button", name="Worst").click()
+    assert f"seed {lander_run.verdict.worst[0]['seed']}:" in page.inner_text(".about:visible")
+
+
+def test_a_replay_plays_pauses_and_scrubs_by_mouse_and_by_keyboard(visit, lander_run):
+    perilune.replay(lander_run, "flight.html", seed=3)
+    end_s = perilune.evaluate(lander_run, episodes=1, seed=3).metrics["flight_time_s"]
+    page = visit("flight.html")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.click(".play")
+    page.clock.run_for(1000)
+    assert clock_s(page) == pytest.approx(1, abs=0.05) and page.inner_text(".play") == "Pause"
+    page.keyboard.press("Space")
+    paused_s, still = clock_s(page), picture(page)
+    page.clock.run_for(500)
+    assert (clock_s(page), picture(page)) == (paused_s, still)
+
+    page.focus(".stage")
+    presses = {"End": end_s, "Home": 0, "Shift+ArrowRight": 0.2, "ArrowLeft": 0.18}
+    for key, time_s in presses.items():
+        page.keyboard.press(key)
+        assert clock_s(page) == pytest.approx(time_s)
+    page.click("input[type=range]")
+    assert clock_s(page) == pytest.approx(end_s / 2, rel=0.05) and picture(page) != still
+    page.select_option("select", "4")
+    page.press(".stage", "Space")
+    page.clock.run_for(round(end_s / 2 / 4 * 1200))
+    assert clock_s(page) == pytest.approx(end_s) and page.inner_text(".play") == "Play"
+
+
+@pytest.mark.parametrize(("mission", "pilot"), [("lander", "scripted"), ("rocket", "zem-zev")])
+def test_the_page_draws_what_the_film_does(visit, mission, pilot, monkeypatch):
+    """Labels are compared as text, since the browser's glyphs depend on the machine's fonts."""
+    perilune.replay(mission, "flight.html", pilot=pilot, seed=3)
+    scenario, act = flier_of(mission, pilot, {})
+    (flight,) = record(scenario, act, 1, 3)
+    page = visit("flight.html")
+    page.evaluate(
+        "window.said = []; CanvasRenderingContext2D.prototype.fillText = text => said.push(text); 0"
+    )
+    page.fill("input[type=range]", "80")
+    shown, labels = picture(page), set()
+    monkeypatch.setattr("PIL.ImageDraw.ImageDraw.text", lambda _, at, text, *rest: labels.add(text))
+
+    def unlike(frame):
+        differences = np.asarray(shown.resize(frame.size, Image.Resampling.BOX), int) - frame
+        return (abs(differences).max(axis=2) > 80).sum()
+
+    (same,) = map(unlike, scenario.rendering(flight).frames([80]))
+    assert set(page.evaluate("said")) == labels
+    (later,) = map(unlike, scenario.rendering(flight).frames([150]))
+    assert same < 0.01 * np.prod(scenario.rendering(flight).scene(0).size_px) and same < later - 200
+
+
+def test_an_outside_environment_plays_its_own_pictures(visit, fading_run):
+    page = visit(perilune.report(fading_run, "report.html"))
+    assert page.inner_text(".big").split() == ["10", "mean", "return"]
+    page.fill(".player:visible input", "4")
+    assert picture(page).getpixel((30, 20)) == pytest.approx((100, 100, 100), abs=4)
+    assert page.inner_text("output[data-column=observation_0]:visible") == "4"
+
+
+def test_an_environment_that_cannot_be_drawn_still_replays_its_numbers(visit, fading_run):
+    perilune.replay(fading_run, "flight.html", settings={"environment.broken": True})
+    page = visit("flight.html")
+    assert "no pygame" in page.inner_text(".note") and not page.locator("canvas").count()
+    page.press(".stage", "ArrowLeft")
+    assert page.inner_text("output[data-column=observation_0]") == "9"
+
+
+def test_names_from_users_files_stay_text(visit, lander_run, tmp_path):
+    name = f"</script></title>{MARKUP}"
+    runs = [altered(lander_run, tmp_path / f"{MARKUP}{n}", name=name, seed=n) for n in range(2)]
+    perilune.replay(runs[0], "flight.html")
+    for path, title in (
+        (perilune.report(runs, "r.html", episodes=5), name),
+        ("flight.html", MARKUP),
+    ):
+        page = visit(path)
+        assert page.inner_text("h1").startswith(title) and page.title().startswith(title)
+        assert page.locator("img, script").count() == 1
+        assert str(tmp_path) not in page.content()
+
+
+def test_a_sweep_leads_with_its_worst_run_and_looks_at_a_middling_one(visit, lander_run, tmp_path):
+    for width, base in ((16, 0.5), (48, 0.7)):
+        for seed in range(7):
+            path = tmp_path / f"sweep/width={width}/seed-{seed}"
+            altered(lander_run, path, base + seed / 100, width=width, seed=seed)
+    page = visit(perilune.report("sweep", "sweep.html"))
+    assert " ".join(page.inner_text(".big").split()) == "50.0% success in the worst of 14 runs"
+    best = page.inner_text(".verdict tbody tr").split()
+    assert best == ["width", "48", "7", "70.0%", "73.0%", "76.0%"]
+    assert page.inner_text("#m1-replay h2 small") == "width=48/seed-3"
+    assert page.locator("#m1-learning .chart").first.locator("path:has(title)").count() == 14
+
+
+def test_unfinished_runs_and_other_missions_share_a_page(visit, lander_run, fading_run, tmp_path):
+    stopped, unstarted = (altered(lander_run, tmp_path / name) for name in ("stopped", "new"))
+    (stopped / "evaluation.json").unlink()
+    for file in unstarted.iterdir():
+        if file.name != "config.toml":
+            file.unlink()
+    page = visit(perilune.report([stopped, unstarted, fading_run], "report.html"))
+    assert page.locator(".overview b").all_inner_texts() == ["lander", "Fading-v0"]
+    judged, unjudged = page.locator("#m1 .verdict tbody tr").all_inner_texts()
+    assert "stopped unfinished" in judged and "%" in judged and "no verdict" in unjudged
+    assert visit(perilune.report(unstarted, "new.html")).inner_text(".big") == "No verdict"
+
+
+def test_a_page_does_not_name_the_folders_above_a_run(lander_run, tmp_path):
+    damaged = altered(lander_run, tmp_path / "damaged")
+    (damaged / "policy.safetensors").write_text("junk")
+    text = perilune.report(damaged, "report.html").read_text("utf-8")
+    assert "policy.safetensors: this file is damaged" in text and str(tmp_path) not in text
+
+
+def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
+    run = Run.create(configure("lander-frames", {}), "model", False)
+    errors_px = {"1": {"model": 0.05}, "10": {"model": 0.25}, "50": {"model": None}}
+    shares, steps = dict.fromkeys(errors_px, 0.5), {key: int(key) for key in errors_px}
+    scores = Scores(200, 0, 0.001, errors_px, shares, shares, 900, steps)
+    (run.path / "prediction.json").write_text(scores.to_json())
+    greys = [Image.new("RGB", (60, 40), (grey,) * 3) for grey in (0, 100, 200)]
+    video.write_gif(run.path / "prediction.gif", lambda at: (greys[i] for i in at), np.ones(3, int))
+    page = visit(perilune.report(run, "model.html"))
+    assert " ".join(page.inner_text(".big").split()) == "0.25 px of error, 10 steps ahead"
+    assert "unfinished" not in page.inner_text("main")
+    page.fill("input[type=range]", "1")
+    assert picture(page).getpixel((30, 20)) == pytest.approx((100, 100, 100), abs=4)
+
+
+def test_changed_settings_judge_the_run_afresh_and_the_page_says_so(cli, lander_run):
+    options = ("--episodes", 60, "--seed", 7, "--wind.enabled", "true")
+    assert cli("report", lander_run.path, "--out", "windy.html", *options)[:2] == (
+        0,
+        "windy.html\n",
+    )
+    verdict = perilune.evaluate(lander_run, episodes=60, seed=7, settings={"wind.enabled": True})
+    text = Path("windy.html").read_text("utf-8")
+    assert f"{verdict.successes} of 60 episodes succeeded" in text
+    assert f"RUN --wind.enabled true --seed {verdict.worst[0]['seed']} " in text
+
+
+def test_long_episodes_are_flown_fewer_times_and_the_verdict_keeps_its_own(lander_run, monkeypatch):
+    run = Run(lander_run)
+    flights = record(run.config.scenario, run.policy.act, 20, 0)
+    values = np.mean([len(flight.actions) for flight in flights]) * 8
+    monkeypatch.setattr(study, "BUDGET_VALUES", 99 * values)
+    text = perilune.report(lander_run, "report.html").read_text("utf-8")
+    assert "of 1,000 episodes succeeded" in text and "Counts among 50 episodes" in text
+    assert "<th>episodes</th><td>1,000</td><td>50</td>" in text  # the policy, and the pilot
+    assert perilune.report(lander_run, "again.html").read_text("utf-8") == text
+
+
+def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(monkeypatch):
+    run = perilune.train("rocket", steps=1, pictures=False)
+    with monkeypatch.context() as without:
+        without.setitem(sys.modules, "casadi", None)
+        text = perilune.report(run, "bare.html", episodes=3).read_text("utf-8")
+    assert "pip install" in text and "against optimal" not in text
+    pytest.importorskip("casadi", reason="the optimal extra is not installed")
+    text = perilune.report(run, "whole.html", episodes=3, nominal=True).read_text("utf-8")
+    assert "against optimal" in text and "<td>2430" in text  # 243,038 kg
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("RUN --out RUN/config.toml", "must end in .html"),
+        ("RUN nowhere --out a.html", "nowhere is not a run"),
+        ("RUN --out a.html --episodes 0", "episodes must be"),
+        ("RUN --out a.html --wind.enabeld true", "Did you mean"),
+        ("--out a.html", "at least one run"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message):
+    words = [word.replace("RUN", str(lander_run.path)) for word in arguments.split()]
+    status, _, error = cli("report", *words)
+    assert status == 1 and message in error and error.count("\n") == 1
+    assert not Path("a.html").exists()
+
+
+def test_a_long_line_is_thinned_and_keeps_its_spike():
+    heights = np.zeros(100_000)
+    heights[54_321] = 1
+    line = plots.Series("line", np.arange(len(heights)), heights, "")
+    (mark,) = plots.chart("", "", [line]).marks
+    numbers = mark.path[1:].replace("l", " ").replace("-", " -").split()
+    x, y = np.array(numbers, int).reshape(-1, 2).cumsum(axis=0).T
+    assert len(x) <= plots.MAX_POINTS + 2 and x[y.argmin()] == 543 and y.min() < 25

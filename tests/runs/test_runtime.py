@@ -1,0 +1,26 @@
+import subprocess
+import sys
+from pathlib import Path
+
+CHOOSE = """
+import perilune
+from perilune.runs.runtime import on_device
+import jax
+try:
+    on_device({device!r}, gains_from_gpu=True)
+except perilune.PeriluneError as error:
+    print(error)
+"""
+
+
+def test_a_gpu_plugin_that_cannot_start_gives_one_line_and_no_traceback(monkeypatch):
+    Path("jax_plugins/broken").mkdir(parents=True)
+    Path("jax_plugins/broken/__init__.py").write_text(
+        "def initialize():\n    raise RuntimeError('No driver.')\n"
+    )
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    for device, start in (("gpu", 'learner.device is "gpu"'), ("auto", "Training on the CPU")):
+        command = [sys.executable, "-c", CHOOSE.format(device=device)]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        (line,) = (done.stdout + done.stderr).splitlines()
+        assert line.startswith(start) and "a driver for CUDA 13, and says: " in line

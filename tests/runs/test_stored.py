@@ -1,0 +1,42 @@
+"""Run folders that released versions wrote, each stopped half way, with its verdict at the time."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import perilune
+from perilune.runs.config import configure
+from perilune.runs.run import Run
+
+STORED = sorted((Path(__file__).parents[1] / "stored").glob("*/*"))
+# What the release itself scored, once it had resumed the run.
+RESUMED_RETURNS = {"lander": -153.897, "rocket": -5384.587, "q-table": -9.64}
+RESUMED_RETURNS |= {"herding": -0.16679, "landing": -3853.492, "apogee": -14.187}
+
+
+@pytest.fixture(params=STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / request.param.name)
+
+
+def test_a_stored_policy_flies_as_it_did(stored):
+    then = Run(stored).verdict
+    now = perilune.evaluate(stored, episodes=then.episodes)
+    assert now.return_mean == pytest.approx(then.return_mean, rel=1e-4)
+    assert {name: now.outcomes[name] for name in then.outcomes} == then.outcomes
+
+
+def test_a_stored_run_gains_no_default_that_its_mission_has_been_given_since():
+    run = Run(next(path for path in STORED if path.name == "rocket"))
+    assert run.config.learner.first_discount is None
+    assert configure(run.config.name, {}).learner.first_discount
+
+
+def test_a_stored_run_resumes_to_its_end(stored):
+    before = Run(stored).metrics
+    run = perilune.resume(stored, pictures=False)
+    assert run.metrics[: len(before)] == before
+    assert before[-1]["progress"] < run.metrics[-1]["progress"] == 1
+    if stored.name in RESUMED_RETURNS:
+        assert run.verdict.return_mean == pytest.approx(RESUMED_RETURNS[stored.name], rel=0.01)
