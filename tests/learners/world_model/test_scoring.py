@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,36 @@ def test_the_region_holds_the_truth_nine_times_in_ten_only_if_its_spread_is_righ
     episode = Recording.of_episode(frames, np.ones((159, 1)), np.zeros(159), False)
     scores = Trial(Guesser(share), episode.followed_by([episode] * 14), None, 0).scores()
     assert low < scores.region_coverage["10"] < high
+
+
+class Pushed(Oracle):
+    """A model of a square that each action moves by its size in px, believing `share` of that."""
+
+    def __init__(self, share, wrong_px):
+        self.share, self.wrong_px = share, wrong_px
+
+    def roll(self, frames, actions, rng=None):
+        nows = self.encode(frames[-1]).repeat(actions.shape[2] // frames.shape[1], axis=0)
+        pushes = actions[0, len(frames) - 1 :, :, None].cumsum(axis=0)
+        return nows + self.share * pushes + self.wrong_px
+
+
+def pushed_square(steps):
+    actions = np.random.default_rng(0).uniform(-1, 1, (steps, 1))
+    frames = square(22 + np.append(0, actions.cumsum()))
+    return Recording.of_episode(frames, actions, np.zeros(steps), False)
+
+
+@pytest.mark.parametrize(
+    ("model", "steps", "words"),
+    [
+        (Pushed(1, 0), 150, None),
+        (Pushed(1, 4), 150, "worse than repeating the last frame"),
+        (Pushed(0.02, 0), 150, "with shuffled actions much the same"),
+        (Pushed(1, 0), 15, "could not be scored"),
+    ],
+)
+def test_a_model_fails_unless_it_beats_the_baselines_and_heeds_the_actions(model, steps, words):
+    scores = Trial(model, pushed_square(steps), None, 0).scores()
+    assert scores.failure is None if words is None else words in scores.failure
+    assert json.loads(scores.to_json())["failure"] == scores.failure

@@ -25,6 +25,13 @@ RECONSTRUCTED_FRAMES = 2000
 MARGIN_PX = 5  # a window counts while the true centre stays this far inside the picture
 REGION_SHARE, REGION_WINDOWS, FUTURES = 0.9, 400, 38
 PREDICTORS = ("model", "repeat", "constant_velocity", "shuffled_actions")
+BASELINES = {"repeat": "repeating the last frame", "constant_velocity": "a constant velocity"}
+# A model is judged at 10 steps. At 1, an action has hardly moved the object, and a good model only
+# ties with a constant velocity. At 50, a chaotic scene defeats any model.
+JUDGED_HORIZON = "10"
+# The true actions must take this share off the error. They take off about half of a good lander
+# model's, and the error of a model that ignores them moves by a few hundredths either way.
+LEAST_GAIN = 0.1
 
 ByHorizon = dict[str, float | None]  # None where no episode lasted long enough
 
@@ -39,9 +46,29 @@ class Scores:
     region_coverage: ByHorizon  # how often the 90% region of sampled futures holds the truth
     windows: int  # the same ones at every horizon
     horizon_steps: dict[str, int]  # each horizon, rounded up to whole steps of the model
+    failure: str | None = None  # a sentence, if the model has not learned how the scene moves
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), indent=2)
+
+    def judged(self) -> "Scores":
+        """With `failure` worked out from the errors."""
+        errors_px, steps = self.centre_error_px[JUDGED_HORIZON], self.horizon_steps[JUDGED_HORIZON]
+        return dataclasses.replace(self, failure=_failure(errors_px, steps))
+
+
+def _failure(scored_px: dict[str, float | None], steps: int) -> str | None:
+    errors_px = {name: error for name, error in scored_px.items() if error is not None}
+    if not errors_px:
+        return f"The model could not be scored: no moving object stayed in view for {steps} steps."
+    model_px, shuffled_px = errors_px["model"], errors_px["shuffled_actions"]
+    opening = f"The model failed: {steps} steps ahead it is {model_px:.3g} px off"
+    best = min(BASELINES, key=errors_px.__getitem__)
+    if model_px > errors_px[best]:
+        return f"{opening}, which is worse than {BASELINES[best]} ({errors_px[best]:.3g} px)."
+    if model_px >= (1 - LEAST_GAIN) * shuffled_px:
+        return f"{opening}, and with shuffled actions much the same ({shuffled_px:.3g} px)."
+    return None
 
 
 def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:
@@ -171,4 +198,4 @@ class Trial:
             region_coverage={key: rows[key][-1] for key in rows},
             windows=len(nows),
             horizon_steps={key: self.model_steps(int(key)) * repeat for key in rows},
-        )
+        ).judged()
