@@ -23,10 +23,10 @@ def test_advantages_are_their_defining_sum_and_stop_at_an_ending(seed, discount,
     np.testing.assert_allclose(got, expected, atol=1e-4)
 
 
-def test_the_view_ahead_grows_geometrically_in_the_first_half():
+def test_the_effective_horizon_grows_geometrically_in_the_first_half():
     def discounts(first, last):
         settings = PPOSettings(name="ppo", steps=1, first_discount=first, discount=last)
-        return [ppo.Dials.at(progress, settings).discount for progress in (0, 0.25, 0.5, 1)]
+        return [ppo.Schedule.at(progress, settings).discount for progress in (0, 0.25, 0.5, 1)]
 
     np.testing.assert_allclose(discounts(0.9, 0.999), [0.9, 0.99, 0.999, 0.999])
     np.testing.assert_allclose(discounts(0.9, 1), [0.9, 0.999, 1, 1])

@@ -35,7 +35,7 @@ def predict(
 
     `out` names a PNG for a sheet of pictures. A film goes beside it, with the suffix `.gif`.
     """
-    from perilune.learners.world_model.scoring import Trial, random_episodes
+    from perilune.learners.world_model.scoring import Scorer, random_episodes
     from perilune.runs.evaluation import check_episodes
     from perilune.runs.run import Run
     from perilune.runs.runtime import one_blas_thread
@@ -51,7 +51,7 @@ def predict(
     simulator = scenario.simulator(min(episodes, 50), resets=False)
     with contextlib.closing(simulator), one_blas_thread():
         seen = random_episodes(simulator, episodes, seed, model.action_repeat)
-        trial = Trial(model, seen, camera.tint if camera else None, seed)
+        trial = Scorer(model, seen, camera.tint if camera else None, seed)
         if out is not None:
             from perilune.reports.predictions import write_predictions
 

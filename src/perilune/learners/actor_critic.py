@@ -17,7 +17,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 
 from perilune.learners.base import Figures, Learner, check_limit
-from perilune.learners.collector import Interface
+from perilune.learners.collector import Adapter
 from perilune.learners.config import ActorCriticSettings
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Network, forward, new_network, relu
@@ -45,7 +45,7 @@ class State(NamedTuple):
     running_return: Array
 
 
-class Dials(NamedTuple):
+class RoundConstants(NamedTuple):
     """What holds for a whole round."""
 
     scaler: Scaler
@@ -56,49 +56,51 @@ class Dials(NamedTuple):
 class ActorCritic(Learner):
     def __init__(self, settings: ActorCriticSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
-        self.interface = sizes = Interface(simulator)
-        self.height = Transitions.height(sizes.inputs, sizes.outputs)
+        self.adapter = adapter = Adapter(simulator)
+        self.height = Transitions.height(adapter.inputs, adapter.outputs)
         kept = max(settings.replay, settings.batch)
         check_limit("learner.replay × a transition's values", kept * self.height, MAX_BUFFER_VALUES)
         rng = np.random.default_rng(seed)
-        actor = new_network(rng, [sizes.seen, *settings.widths, sizes.outputs], 0.01)
-        critic = new_network(rng, [sizes.inputs, *settings.widths, 1], 0.1)
+        actor = new_network(rng, [adapter.seen, *settings.widths, adapter.outputs], 0.01)
+        critic = new_network(rng, [adapter.inputs, *settings.widths, 1], 0.1)
         self._first_weights, self._unpack = ravel_pytree((actor, critic))
-        step = functools.partial(_update, settings, sizes, self._unpack)
+        step = functools.partial(_update, settings, adapter, self._unpack)
         self._update = jax.jit(step, donate_argnums=0, compiler_options=IN_SEQUENCE)
 
     def start(self) -> State:
         weights, zero = self._first_weights, np.zeros((), int)
         buffer = np.zeros((self.settings.replay, self.height), np.float32)
-        moments = Moments.empty(self.interface.inputs), Moments.empty(1)
+        moments = Moments.empty(self.adapter.inputs), Moments.empty(1)
         return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         settings = self.settings
-        sizes = self.interface
+        adapter = self.adapter
         rng = np.random.default_rng([self.seed, index + 1])
-        noise = draw_noise(rng, sizes.discrete, settings.noise, (ROUND_STEPS, sizes.outputs, 1))
+        noise = draw_noise(rng, adapter.discrete, settings.noise, (ROUND_STEPS, adapter.outputs, 1))
         shares = rng.random((ROUND_STEPS, settings.batch + 1))
         shares[:, 0] = 0.0  # the newest transition is always in the batch
-        buffer = ReplayBuffer(state.buffer.copy(), int(state.added), sizes.inputs, sizes.outputs)
-        dials = jax.device_put(self._dials(state, progress))
-        trainee = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
+        buffer = ReplayBuffer(
+            state.buffer.copy(), int(state.added), adapter.inputs, adapter.outputs
+        )
+        constants = jax.device_put(self._constants(state, progress))
+        train_state = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
 
-        inputs = sizes.observe()
-        outputs = self.policy(state).outputs(inputs[: sizes.seen])
+        inputs = adapter.observe()
+        outputs = self.policy(state).outputs(inputs[: adapter.seen])
         met, returns, running_return = [], [], float(state.running_return)
         for time in range(ROUND_STEPS):
             samples = outputs + noise[time]
             buffer.add(inputs[:, 0], outputs[:, 0], samples[:, 0])
-            step, inputs = sizes.step(samples)
+            step, inputs = adapter.step(samples)
             reward, ended = step.reward[0], step.terminated[0] or step.truncated[0]
-            reached = sizes.features(step.final_observation) if ended else inputs
+            reached = adapter.features(step.final_observation) if ended else inputs
             discount = 0.0 if step.terminated[0] else settings.discount
             buffer.credit(reward, reached, discount, 0 if ended else settings.return_steps - 1)
 
             batch = buffer.draw(shares[time])
-            batch[-1, : sizes.inputs] = inputs[:, 0]  # the last row asks for the next action
-            trainee, outputs = self._update(trainee, batch, dials)
+            batch[-1, : adapter.inputs] = inputs[:, 0]  # the last row asks for the next action
+            train_state, outputs = self._update(train_state, batch, constants)
             outputs = np.asarray(outputs)
 
             met.append(inputs.copy())
@@ -113,31 +115,33 @@ class ActorCritic(Learner):
                 returns=state.returns.including(np.array([returns])),
             )
         state = state._replace(
-            weights=trainee[0],
-            adam=trainee[1],
+            weights=train_state[0],
+            adam=train_state[1],
             buffer=buffer.rows,
             added=np.array(buffer.added),
             running_return=np.array(running_return),
         )
-        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(trainee[0])).mean()))}
+        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(train_state[0])).mean()))}
         return state, len(met), figures
 
-    def _dials(self, state: State, progress: float) -> Dials:
+    def _constants(self, state: State, progress: float) -> RoundConstants:
         first, last = self.settings.learning_rate, self.settings.final_learning_rate
         rate = last + (first - last) * cosine(progress)
         typical = math.sqrt(state.returns.variance.item() + state.returns.mean.item() ** 2)
-        return Dials(state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate))
+        return RoundConstants(
+            state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate)
+        )
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
-        dials, critic = self._dials(state, 0.0), self._unpack(state.weights)[1]
-        scaled = _value(self.settings, critic, dials.scaler(inputs))
-        return np.asarray(scaled[0] / dials.reward_gain)
+        constants, critic = self._constants(state, 0.0), self._unpack(state.weights)[1]
+        scaled = _value(self.settings, critic, constants.scaler(inputs))
+        return np.asarray(scaled[0] / constants.reward_gain)
 
     def policy(self, state: State) -> NetworkPolicy:
         both = self.simulator.observation_space, self.simulator.action_space
         actor = self._unpack(state.weights)[0]
-        return NetworkPolicy(*both, state.inputs.scaler(self.interface.seen), actor, "relu")
+        return NetworkPolicy(*both, state.inputs.scaler(self.adapter.seen), actor, "relu")
 
 
 def normed_relu(columns: Any, xp: Any) -> Any:
@@ -160,25 +164,27 @@ def _evened(errors: Any) -> Any:
 
 def _update(
     settings: ActorCriticSettings,
-    sizes: Interface,
+    adapter: Adapter,
     unpack: Callable[[Any], tuple[Network, Network]],
-    trainee: tuple[Any, Any],
+    train_state: tuple[Any, Any],
     rows: Any,
-    dials: Dials,
+    constants: RoundConstants,
 ) -> tuple[tuple[Any, Any], Any]:
     """One step of Adam. Also returns the updated actor's outputs for the last row's inputs."""
-    batch = Transitions.of(rows[:-1].T, sizes.inputs, sizes.outputs)
-    inputs, taken = dials.scaler(batch.inputs, jnp), as_taken(batch.samples, sizes.discrete)
-    old_logs, _ = log_probability(batch.outputs, taken, sizes.discrete, settings.noise)
+    batch = Transitions.of(rows[:-1].T, adapter.inputs, adapter.outputs)
+    inputs, taken = constants.scaler(batch.inputs, jnp), as_taken(batch.samples, adapter.discrete)
+    old_logs, _ = log_probability(batch.outputs, taken, adapter.discrete, settings.noise)
 
     def loss(networks: tuple[Network, Network]) -> Any:
         actor, critic = networks
-        later = _value(settings, critic, dials.scaler(batch.later_inputs, jnp))
-        target = dials.reward_gain * batch.returns + batch.discounts * jax.lax.stop_gradient(later)
+        later = _value(settings, critic, constants.scaler(batch.later_inputs, jnp))
+        target = constants.reward_gain * batch.returns + batch.discounts * jax.lax.stop_gradient(
+            later
+        )
         error = (target - _value(settings, critic, inputs))[0]
 
-        outputs = forward(actor, inputs[: sizes.seen], jnp, relu)
-        logs, entropy = log_probability(outputs, taken, sizes.discrete, settings.noise)
+        outputs = forward(actor, inputs[: adapter.seen], jnp, relu)
+        logs, entropy = log_probability(outputs, taken, adapter.discrete, settings.noise)
         ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, 5.0)))
         advantage, most = jax.lax.stop_gradient(error), 1 + settings.clip
         if settings.normalise:
@@ -186,17 +192,17 @@ def _update(
         # As in PPO, an action is pushed no further once it has moved `clip` from how it was taken.
         within = jnp.where(advantage > 0, ratio < most, ratio > 1 / most)
         actor_loss = -jnp.minimum(ratio, most) * within * advantage * logs
-        if not sizes.discrete:  # past its bounds an action has no gradient to bring it back
+        if not adapter.discrete:  # past its bounds an action has no gradient to bring it back
             actor_loss += jnp.square(relu(jnp.abs(outputs) - 1, jnp)).sum(axis=0)
         critic_loss = jnp.minimum(ratio, 1.0) * jnp.square(error)
         return (actor_loss - settings.entropy * entropy + critic_loss).mean()
 
-    weights, adam = trainee
+    weights, adam = train_state
     gradients = jax.grad(loss)(unpack(weights))
     actor_size = sum(part.size for part in jax.tree.leaves(gradients[0]))
     actor_share = jnp.where(jnp.arange(len(weights)) < actor_size, settings.actor_share, 1.0)
     # Left to itself, XLA fuses the joining into Adam's loop, which then does not vectorise.
     direction, adam = ADAM.update(jax.lax.optimization_barrier(ravel_pytree(gradients)[0]), adam)
-    weights -= dials.learning_rate * actor_share * direction
-    asked = dials.scaler(rows[-1:, : sizes.inputs].T, jnp)[: sizes.seen]
+    weights -= constants.learning_rate * actor_share * direction
+    asked = constants.scaler(rows[-1:, : adapter.inputs].T, jnp)[: adapter.seen]
     return (weights, adam), forward(unpack(weights)[0], asked, jnp, relu)

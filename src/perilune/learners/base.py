@@ -11,6 +11,7 @@ from perilune.learners.policy import Policy
 from perilune.sim.simulator import MAX_SLOTS, Simulator, Space
 
 Figures = dict[str, float]  # about a round, for the log
+MAX_WIDTH = 4096  # of a hidden layer
 
 
 def check_limit(what: str, count: int, most: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.errors import DivergedError, InputError
-from perilune.learners.holding import hold
+from perilune.learners.action_repeat import repeat_action
 from perilune.learners.network import Network
 from perilune.learners.scaling import ActionDecoder, Scaler, feature_count, features
 from perilune.learners.set_network import Architecture
@@ -17,11 +17,11 @@ from perilune.sim.sets import SetBox
 from perilune.sim.simulator import Simulator, Step
 
 
-class Interface:
-    def __init__(self, simulator: Simulator, held: int = 1, between: int | None = None) -> None:
+class Adapter:
+    def __init__(self, simulator: Simulator, repeat: int = 1, between: int | None = None) -> None:
         if between is not None and between not in simulator.action_space:
             raise InputError(f"learner.action_between is not in {simulator.action_space}.")
-        self.simulator, self._held, self._between = simulator, held, between
+        self.simulator, self._repeat, self._between = simulator, repeat, between
         space = simulator.observation_space
         self.architecture = Architecture(space.members if isinstance(space, SetBox) else None)
         self.discrete = isinstance(simulator.action_space, spaces.Discrete)
@@ -44,7 +44,7 @@ class Interface:
     def take(self, actions: Array) -> Step:
         if not self.discrete and not math.isfinite(actions.sum()):
             raise DivergedError("the policy's action is not finite")
-        step = hold(self.simulator, actions, self._held, self._between)
+        step = repeat_action(self.simulator, actions, self._repeat, self._between)
         step.check_finite()
         return step
 
@@ -58,35 +58,35 @@ class Rollout(NamedTuple):
     truncated_inputs: Array  # (features, truncations): the final observations, in time order
 
 
-def collect(interface: Interface, scaler: Scaler, actor: Network, noise: Array) -> Rollout:
+def collect(adapter: Adapter, scaler: Scaler, actor: Network, noise: Array) -> Rollout:
     """Fly a round in NumPy, which answers sooner than a call into JAX.
 
     `noise` is (outputs, horizon, slots), and becomes the samples.
     """
     _, horizon, slots = noise.shape
-    inputs = np.empty((interface.inputs, horizon + 1, slots), np.float32)
+    inputs = np.empty((adapter.inputs, horizon + 1, slots), np.float32)
 
     def act(time: int, observations: Array) -> Array:
-        inputs[:, time] = interface.features(observations)
-        noise[:, time] += interface.architecture(actor, scaler(inputs[: interface.seen, time]))
-        return interface.decode(noise[:, time])
+        inputs[:, time] = adapter.features(observations)
+        noise[:, time] += adapter.architecture(actor, scaler(inputs[: adapter.seen, time]))
+        return adapter.decode(noise[:, time])
 
-    results = fly_round(interface, act, horizon)
-    inputs[:, horizon] = interface.observe()
+    results = fly_round(adapter, act, horizon)
+    inputs[:, horizon] = adapter.observe()
     return Rollout(inputs, noise, *results)
 
 
 def fly_round(
-    interface: Interface, act: Callable[[int, Array], Array], horizon: int
+    adapter: Adapter, act: Callable[[int, Array], Array], horizon: int
 ) -> tuple[Array, Array, Array, Array]:
     """The last four parts of a `Rollout`, flown by `act(time, observations)`."""
-    observations = interface.simulator.observe()
+    observations = adapter.simulator.observe()
     rewards = np.empty((horizon, len(observations)), np.float32)
     terminated, truncated = np.empty((2, *rewards.shape), bool)
     finals = [observations[:0]]
     for time in range(horizon):
-        step = interface.take(act(time, observations))
+        step = adapter.take(act(time, observations))
         observations, rewards[time], terminated[time], truncated[time], final = step
         if np.count_nonzero(step.truncated):
             finals.append(final[step.truncated])
-    return rewards, terminated | truncated, truncated, interface.features(np.concatenate(finals))
+    return rewards, terminated | truncated, truncated, adapter.features(np.concatenate(finals))

@@ -5,15 +5,15 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from perilune.learners.base import Learner, LearnerSettings, check_limit
+from perilune.learners.base import MAX_WIDTH, Learner, LearnerSettings, check_limit
 from perilune.learners.scaling import feature_count
+from perilune.learners.world_model import config as world_model
 from perilune.sim.sets import SetBox
 from perilune.sim.simulator import MAX_SLOTS, Space
 
 MAX_ROUND_STEPS = 1 << 24
 MAX_VALUES = 1_000_000_000  # 4 GB, of which a round makes a few copies
-MAX_WIDTH = 4096
-HIGHEST_RISING_DISCOUNT = 0.99999  # no geometric growth reaches the endless view of 1
+HIGHEST_RISING_DISCOUNT = 0.99999  # 1 / (1 - discount) is infinite at 1
 # In samples × hidden weights: enough to repay a GPU's start-up, and each call to it.
 GPU_RUN_WORK, GPU_MINIBATCH_WORK = 5e11, 1e8
 
@@ -47,7 +47,7 @@ class PPOSettings(LearnerSettings):
         return max(1, round(self.slots * self.horizon / self.minibatch))
 
     def discount_at(self, progress: float) -> float:
-        """How far the learner looks ahead, 1 / (1 - discount), grows geometrically."""
+        """The effective horizon, 1 / (1 - discount), grows geometrically."""
         risen, last = 2 * progress, min(self.discount, HIGHEST_RISING_DISCOUNT)
         if self.first_discount is None or self.first_discount > last or risen >= 1:
             return self.discount
@@ -138,7 +138,7 @@ class ActorCriticSettings(LearnerSettings):
         return self
 
 
-class Entry(NamedTuple):
+class LearnerSpec(NamedTuple):
     summary: str
     place: str  # of its class, as module:name
     settings: type[LearnerSettings]
@@ -151,7 +151,7 @@ class Entry(NamedTuple):
 
 FEW_VALIDATIONS = {"validation_episodes": 10}
 LEARNERS = {
-    "ppo": Entry(
+    "ppo": LearnerSpec(
         "Proximal policy optimisation, for discrete and continuous actions.",
         "perilune.learners.ppo:PPO",
         PPOSettings,
@@ -168,19 +168,26 @@ LEARNERS = {
             **FEW_VALIDATIONS,
         },
     ),
-    "actor-critic": Entry(
+    "actor-critic": LearnerSpec(
         "An actor and a critic, updated after every step of one environment.",
         "perilune.learners.actor_critic:ActorCritic",
         ActorCriticSettings,
         {"steps": 100_000, "validations": 20},
         {"steps": 100_000, "validations": 20, **FEW_VALIDATIONS},
     ),
-    "q-table": Entry(
+    "q-table": LearnerSpec(
         "Tabular Q-learning on a grid over the observation, for discrete actions.",
         "perilune.learners.q_table:QTable",
         QTableSettings,
         {"steps": 5_000_000, "validations": 50},
         {"steps": 500_000, "validations": 20, **FEW_VALIDATIONS},
+    ),
+    world_model.NAME: LearnerSpec(
+        "Learns a model of the world from frames, and a policy inside that model.",
+        "perilune.learners.world_model.learner:WorldModelLearner",
+        world_model.WorldModelSettings,
+        {"steps": 100_000},
+        {"steps": 100_000},
     ),
 }
 DEFAULT_LEARNER = "ppo"

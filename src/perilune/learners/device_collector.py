@@ -7,29 +7,29 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from perilune.learners.collector import Interface, Rollout, fly_round
+from perilune.learners.collector import Adapter, Rollout, fly_round
 from perilune.learners.network import Network
 from perilune.learners.scaling import Scaler
 from perilune.sim.records import Array
 
 
 def collect_on_device(
-    interface: Interface, scaler: Scaler, actor: Network, seed: int, std: float, horizon: int
+    adapter: Adapter, scaler: Scaler, actor: Network, seed: int, std: float, horizon: int
 ) -> tuple[Rollout, Any]:
     """A rollout whose inputs and samples stay on the device, and a random order of its steps."""
-    shape = (horizon, interface.outputs, interface.simulator.slots)
-    noise, order = _draw(seed, std, interface.discrete, shape)
+    shape = (horizon, adapter.outputs, adapter.simulator.slots)
+    noise, order = _draw(seed, std, adapter.discrete, shape)
     scaler, actor = jax.device_put((scaler, actor))
     inputs, samples = [], []
 
     def act(time: int, observations: Array) -> Array:
-        seen, sample, actions = _act(interface, scaler, actor, observations, noise[time])
+        seen, sample, actions = _act(adapter, scaler, actor, observations, noise[time])
         inputs.append(seen)
         samples.append(sample)
-        return np.asarray(actions, interface.simulator.action_space.dtype)
+        return np.asarray(actions, adapter.simulator.action_space.dtype)
 
-    results = fly_round(interface, act, horizon)
-    inputs.append(interface.observe())
+    results = fly_round(adapter, act, horizon)
+    inputs.append(adapter.observe())
     return Rollout(_stack(inputs), _stack(samples), *results), order
 
 
@@ -40,11 +40,11 @@ def _draw(seed: int, std: float, discrete: bool, shape: tuple[int, int, int]) ->
     return list(noise), jax.random.permutation(second, shape[0] * shape[2])
 
 
-@functools.partial(jax.jit, static_argnames="interface")
-def _act(interface: Interface, scaler: Scaler, actor: Network, rows: Any, noise: Any) -> Any:
-    inputs = interface.features(rows)
-    samples = interface.architecture(actor, scaler(inputs[: interface.seen], jnp), jnp) + noise
-    return inputs, samples, interface.decode(samples, jnp)
+@functools.partial(jax.jit, static_argnames="adapter")
+def _act(adapter: Adapter, scaler: Scaler, actor: Network, rows: Any, noise: Any) -> Any:
+    inputs = adapter.features(rows)
+    samples = adapter.architecture(actor, scaler(inputs[: adapter.seen], jnp), jnp) + noise
+    return inputs, samples, adapter.decode(samples, jnp)
 
 
 _stack = jax.jit(functools.partial(jnp.stack, axis=1))

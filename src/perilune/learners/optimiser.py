@@ -13,12 +13,12 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # the coefficients of Muon's author, K
 ITERATIONS = 3
 
 
-class Trainee(NamedTuple):
+class TrainState(NamedTuple):
     network: Network
     momenta: tuple[Any, ...]  # for each layer's weights, with its bias as one more column
 
     @classmethod
-    def new(cls, network: Network) -> "Trainee":
+    def new(cls, network: Network) -> "TrainState":
         return cls(network, tuple(np.zeros_like(np.hstack(layer)) for layer in network))
 
 
@@ -27,14 +27,16 @@ def cosine(progress: float) -> float:
     return (1 + math.cos(math.pi * progress)) / 2
 
 
-def descend(trainee: Trainee, gradients: Network, learning_rate: Any) -> Trainee:
+def descend(train_state: TrainState, gradients: Network, learning_rate: Any) -> TrainState:
     layers, momenta = [], []
-    for layer, gradient, old in zip(trainee.network, gradients, trainee.momenta, strict=True):
+    for layer, gradient, old in zip(
+        train_state.network, gradients, train_state.momenta, strict=True
+    ):
         joined = jnp.concatenate(gradient, axis=1)
         momenta.append(MOMENTUM * old + joined)
         change = learning_rate * _orthogonal(MOMENTUM * momenta[-1] + joined)
         layers.append(Layer(layer.weight - change[:, :-1], layer.bias - change[:, -1:]))
-    return Trainee(tuple(layers), tuple(momenta))
+    return TrainState(tuple(layers), tuple(momenta))
 
 
 def _orthogonal(matrix: Any) -> Any:

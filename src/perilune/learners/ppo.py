@@ -14,13 +14,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from perilune.learners.base import Figures, Learner
-from perilune.learners.collector import Interface, Rollout, collect
+from perilune.learners.collector import Adapter, Rollout, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.device_collector import collect_on_device
 from perilune.learners.exploration import as_taken, draw_noise, log_probability
 from perilune.learners.network import Layer, Network, to_numpy
 from perilune.learners.network_policy import NetworkPolicy, SetPolicy
-from perilune.learners.optimiser import Trainee, cosine, descend
+from perilune.learners.optimiser import TrainState, cosine, descend
 from perilune.learners.policy import Policy
 from perilune.learners.scaling import Moments, Scaler
 from perilune.learners.set_network import Architecture
@@ -34,12 +34,12 @@ DEVICE_SLOTS = 1024  # with fewer, NumPy acts sooner than a GPU can answer
 
 
 class State(NamedTuple):
-    actor: Trainee
-    critic: Trainee | Future[Trainee]  # predicts returns as scaled by `returns`
+    actor: TrainState
+    critic: TrainState | Future[TrainState]  # predicts returns as scaled by `returns`
     inputs: Moments
     returns: Moments
 
-    def fitted_critic(self) -> Trainee:
+    def fitted_critic(self) -> TrainState:
         return self.critic.result() if isinstance(self.critic, Future) else self.critic
 
 
@@ -53,7 +53,7 @@ class Batch(NamedTuple):
     returns: Any
 
 
-class Dials(NamedTuple):
+class Schedule(NamedTuple):
     """The settings as they stand in one round."""
 
     discount: float
@@ -65,7 +65,7 @@ class Dials(NamedTuple):
     critic_rate: float
 
     @classmethod
-    def at(cls, progress: float, settings: PPOSettings) -> "Dials":
+    def at(cls, progress: float, settings: PPOSettings) -> "Schedule":
         return cls(
             settings.discount_at(progress),
             settings.gae_lambda,
@@ -80,39 +80,43 @@ class Dials(NamedTuple):
 class PPO(Learner):
     def __init__(self, settings: PPOSettings, simulator: Simulator, seed: int) -> None:
         self.settings, self.simulator, self.seed = settings, simulator, seed
-        self.interface = Interface(simulator, settings.decision_steps, settings.action_between)
+        self.adapter = Adapter(simulator, settings.decision_steps, settings.action_between)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
         self._device = jax.device_put(np.zeros(())).device  # the default, here and now
         self.acts_on_device = self._device.platform != "cpu" and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:
-        settings, sizes, rng = self.settings, self.interface, np.random.default_rng(self.seed)
+        settings, sizes, rng = self.settings, self.adapter, np.random.default_rng(self.seed)
         actor_sizes = [sizes.seen, *[settings.width] * settings.depth, sizes.outputs]
         critic_sizes = [sizes.inputs, *[settings.critic_width] * settings.depth, 1]
-        actor = Trainee.new(sizes.architecture.new(rng, actor_sizes, 0.01))
-        critic = Trainee.new(sizes.architecture.without_choices.new(rng, critic_sizes, 0.01))
+        actor = TrainState.new(sizes.architecture.new(rng, actor_sizes, 0.01))
+        critic = TrainState.new(sizes.architecture.without_choices.new(rng, critic_sizes, 0.01))
         space = self.simulator.observation_space
         inputs = Moments.of_box(space) if isinstance(space, SetBox) else Moments.empty(sizes.inputs)
         return State(actor, critic, inputs, Moments.empty(1))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
-        settings, sizes, dials = self.settings, self.interface, Dials.at(progress, self.settings)
+        settings, sizes, schedule = (
+            self.settings,
+            self.adapter,
+            Schedule.at(progress, self.settings),
+        )
         rng = np.random.default_rng([self.seed, index + 1])
         steps, form = settings.horizon * settings.slots, sizes.architecture
 
-        rollout, order = self._fly(state, rng, dials.noise)
+        rollout, order = self._fly(state, rng, schedule.noise)
         if progress < settings.scaling_share and not form.members:  # members share one scale
             met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
             state = state._replace(inputs=state.inputs.including(np.asarray(met)))
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
             left = self.values(state, rollout.truncated_inputs)
-            rollout.rewards[rollout.truncated] += dials.discount * left
+            rollout.rewards[rollout.truncated] += schedule.discount * left
 
         order = order[: steps - steps % settings.minibatches].reshape(settings.minibatches, -1)
         critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
         networks = state.actor.network, critic.network
         batch, value_error = _prepare(
-            *networks, *scalers, rollout[:4], order, dials, form, sizes.discrete
+            *networks, *scalers, rollout[:4], order, schedule, form, sizes.discrete
         )
         returns = state.returns.including(np.asarray(batch.returns)[0])
         if settings.return_memory:  # the scale follows the returns as they close in
@@ -121,38 +125,38 @@ class PPO(Learner):
             critic = _rescaled(critic, state.returns.scaler(), returns.scaler())
 
         fitting_critic = self._critic_thread.submit(
-            self._fit_critic_there, critic, batch, returns.scaler(), dials, form, settings.epochs
+            self._fit_critic_there, critic, batch, returns.scaler(), schedule, form, settings.epochs
         )
         actor, (kl, entropy) = _fit_actor(
-            state.actor, batch, dials, form, sizes.discrete, settings.epochs
+            state.actor, batch, schedule, form, sizes.discrete, settings.epochs
         )
         figures = {"value_error": float(value_error), "kl": float(kl)}
-        figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": dials.noise}
+        figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": schedule.noise}
         return State(actor, fitting_critic, state.inputs, returns), steps, figures
 
     def _fly(self, state: State, rng: np.random.Generator, std: float) -> tuple[Rollout, Any]:
         """A round, and a random order of its steps."""
-        sizes, horizon, slots = self.interface, self.settings.horizon, self.settings.slots
+        sizes, horizon, slots = self.adapter, self.settings.horizon, self.settings.slots
         scaler, actor = state.inputs.scaler(sizes.seen), state.actor.network
         if self.acts_on_device:
             return collect_on_device(sizes, scaler, actor, int(rng.integers(2**31)), std, horizon)
         noise = draw_noise(rng, sizes.discrete, std, (sizes.outputs, horizon, slots))
         return collect(sizes, scaler, to_numpy(actor), noise), rng.permutation(horizon * slots)
 
-    def _fit_critic_there(self, *arguments: Any) -> Trainee:
+    def _fit_critic_there(self, *arguments: Any) -> TrainState:
         with jax.default_device(self._device):  # each thread has a default of its own
             return _fit_critic(*arguments)
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
-        critic = self.interface.architecture.without_choices
+        critic = self.adapter.architecture.without_choices
         scaled = critic(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
         return _unscaled(scaled, state.returns.scaler())[0]
 
     def policy(self, state: State) -> Policy:
         both = self.simulator.observation_space, self.simulator.action_space
-        learned = state.inputs.scaler(self.interface.seen), state.actor.network
-        members = self.interface.architecture.members
+        learned = state.inputs.scaler(self.adapter.seen), state.actor.network
+        members = self.adapter.architecture.members
         return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 
 
@@ -160,7 +164,7 @@ def _unscaled(values: Any, scaler: Scaler) -> Any:
     return values / scaler.gain + scaler.mean
 
 
-def _rescaled(critic: Trainee, old: Scaler, new: Scaler) -> Trainee:
+def _rescaled(critic: TrainState, old: Scaler, new: Scaler) -> TrainState:
     """The same predictions on a new scale (van Hasselt et al., 2016)."""
     *hidden, last = to_numpy(critic.network)
     last = Layer(
@@ -189,7 +193,7 @@ def _prepare(
     value_scaler: Scaler,
     rollout: tuple[Any, ...],
     order: Any,
-    dials: Dials,
+    schedule: Schedule,
     form: Architecture,
     discrete: bool,
 ) -> tuple[Batch, Any]:
@@ -198,13 +202,15 @@ def _prepare(
     inputs = scaler(inputs.reshape(len(inputs), -1), jnp)
     values = _in_parts(lambda part: form.without_choices(critic, part, jnp), inputs)
     values = _unscaled(values, value_scaler).reshape(-1, rewards.shape[1])
-    advantage = advantages(rewards, values, ended, dials.discount, dials.gae_lambda).reshape(1, -1)
+    advantage = advantages(rewards, values, ended, schedule.discount, schedule.gae_lambda).reshape(
+        1, -1
+    )
     returns = advantage + values[:-1].reshape(1, -1)
 
     inputs = inputs[:, : rewards.size]
     taken = as_taken(samples.reshape(len(samples), -1), discrete)
     outputs = _in_parts(functools.partial(_act, form, actor), inputs)
-    logs, _ = log_probability(outputs, taken, discrete, dials.noise)
+    logs, _ = log_probability(outputs, taken, discrete, schedule.noise)
     centred = advantage - advantage.mean()
     spread = jnp.square(centred).mean()
     whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(spread) + 1e-8), returns)
@@ -228,44 +234,60 @@ def _act(form: Architecture, actor: Network, inputs: Any) -> Any:
 
 
 def _fit(
-    loss: Callable[[Network, Batch], Any], trainee: Trainee, batch: Batch, rate: float, epochs: int
-) -> tuple[Trainee, Any]:
+    loss: Callable[[Network, Batch], Any],
+    train_state: TrainState,
+    batch: Batch,
+    rate: float,
+    epochs: int,
+) -> tuple[TrainState, Any]:
     """Descend on each minibatch in turn, and return what `loss` reported on the last."""
 
-    def step(trainee: Trainee, index: Any) -> tuple[Trainee, Any]:
+    def step(train_state: TrainState, index: Any) -> tuple[TrainState, Any]:
         pick = functools.partial(jax.lax.dynamic_index_in_dim, allow_negative_indices=False)
         minibatch = Batch(*(pick(part, index, keepdims=False) for part in batch))
-        gradients, report = jax.grad(loss, has_aux=True)(trainee.network, minibatch)
-        return descend(trainee, gradients, rate), report
+        gradients, report = jax.grad(loss, has_aux=True)(train_state.network, minibatch)
+        return descend(train_state, gradients, rate), report
 
-    trainee, reports = jax.lax.scan(step, trainee, np.tile(np.arange(len(batch.inputs)), epochs))
-    return trainee, [report[-1] for report in reports]
+    train_state, reports = jax.lax.scan(
+        step, train_state, np.tile(np.arange(len(batch.inputs)), epochs)
+    )
+    return train_state, [report[-1] for report in reports]
 
 
 @functools.partial(jax.jit, static_argnames=("form", "discrete", "epochs"))
 def _fit_actor(
-    actor: Trainee, batch: Batch, dials: Dials, form: Architecture, discrete: bool, epochs: int
+    actor: TrainState,
+    batch: Batch,
+    schedule: Schedule,
+    form: Architecture,
+    discrete: bool,
+    epochs: int,
 ) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
         logs, entropy = log_probability(
-            _act(form, network, part.inputs), part.taken, discrete, dials.noise
+            _act(form, network, part.inputs), part.taken, discrete, schedule.noise
         )
         log_ratio = jnp.minimum(logs - part.log_probabilities, 10.0)
         ratio = jnp.exp(log_ratio)
-        clipped = jnp.clip(ratio, 1 - dials.clip, 1 + dials.clip)
+        clipped = jnp.clip(ratio, 1 - schedule.clip, 1 + schedule.clip)
         gain = jnp.minimum(ratio * part.advantages, clipped * part.advantages)
         report = (ratio - 1 - log_ratio).mean(), entropy.mean()
-        return -gain.mean() - dials.entropy * entropy.mean(), report
+        return -gain.mean() - schedule.entropy * entropy.mean(), report
 
-    return _fit(loss, actor, batch, dials.actor_rate, epochs)
+    return _fit(loss, actor, batch, schedule.actor_rate, epochs)
 
 
 @functools.partial(jax.jit, static_argnames=("form", "epochs"))
 def _fit_critic(
-    critic: Trainee, batch: Batch, scaler: Scaler, dials: Dials, form: Architecture, epochs: int
+    critic: TrainState,
+    batch: Batch,
+    scaler: Scaler,
+    schedule: Schedule,
+    form: Architecture,
+    epochs: int,
 ) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
         targets = (part.returns - scaler.mean) * scaler.gain
         return jnp.square(form.without_choices(network, part.inputs, jnp) - targets).mean(), ()
 
-    return _fit(loss, critic, batch, dials.critic_rate, epochs)[0]
+    return _fit(loss, critic, batch, schedule.critic_rate, epochs)[0]

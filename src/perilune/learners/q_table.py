@@ -32,7 +32,7 @@ class State(NamedTuple):
     values: Array  # (rows, actions)
 
 
-class Dials(Record):
+class Scalars(Record):
     stream: Stream
     epsilon: float
     learning_rate: float
@@ -42,7 +42,7 @@ class Dials(Record):
 
 
 class Memory(NamedTuple):
-    dials: Array
+    scalars: Array
     grid: Grid
     cells: Array
     values: Array
@@ -65,24 +65,24 @@ def _best(values: Array, stream: Stream) -> int:
 
 @compiled
 def choose(memory: Memory, observations: Array, actions: Array) -> None:
-    dials = memory.dials[0]
+    scalars = memory.scalars[0]
     for slot in range(len(observations)):
         cell = cell_of(memory.grid, observations[slot])
         if memory.rows[cell] == 0:
-            memory.cells[dials.rows] = cell
-            dials.rows += 1
-            memory.rows[cell] = dials.rows
+            memory.cells[scalars.rows] = cell
+            scalars.rows += 1
+            memory.rows[cell] = scalars.rows
         row = memory.acting_rows[slot] = memory.rows[cell] - 1
-        if uniform(dials.stream, 0.0, 1.0) < dials.epsilon:
-            action = integer(dials.stream, 0, memory.values.shape[1])
+        if uniform(scalars.stream, 0.0, 1.0) < scalars.epsilon:
+            action = integer(scalars.stream, 0, memory.values.shape[1])
         else:
-            action = _best(memory.values[row], dials.stream)
-        actions[slot, 0] = dials.first_action + action
+            action = _best(memory.values[row], scalars.stream)
+        actions[slot, 0] = scalars.first_action + action
 
 
 @compiled
 def learn(memory: Memory, actions: Array, step: Step) -> None:
-    dials = memory.dials[0]
+    scalars = memory.scalars[0]
     for slot in range(len(actions)):
         target = step.reward[slot]
         if not step.terminated[slot]:
@@ -91,10 +91,10 @@ def learn(memory: Memory, actions: Array, step: Step) -> None:
             )
             row = memory.rows[cell_of(memory.grid, reached)]
             if row:
-                target += dials.discount * memory.values[row - 1].max()
+                target += scalars.discount * memory.values[row - 1].max()
         values = memory.values[memory.acting_rows[slot]]
-        action = int(actions[slot, 0]) - dials.first_action
-        values[action] += dials.learning_rate * (target - values[action])
+        action = int(actions[slot, 0]) - scalars.first_action
+        values[action] += scalars.learning_rate * (target - values[action])
 
 
 class QTable(Learner):
@@ -118,7 +118,7 @@ class QTable(Learner):
             self._rows[state.cells] = np.arange(1, len(state.cells) + 1)
         steps = -(-settings.round_steps // slots)
         epsilon = settings.epsilon + (settings.final_epsilon - settings.epsilon) * progress
-        dials = Dials.pack(
+        scalars = Scalars.pack(
             stream=Stream.pack(counter=np.random.default_rng([self.seed, index]).integers(1 << 62)),
             epsilon=epsilon,
             learning_rate=settings.learning_rate,
@@ -128,10 +128,10 @@ class QTable(Learner):
         )
         room = min(steps * slots, len(self._rows) - len(state.cells))
         cells, values = np.pad(state.cells, (0, room)), np.pad(state.values, ((0, room), (0, 0)))
-        memory = Memory(dials, state.grid, cells, values, self._rows, np.zeros(slots, np.int64))
+        memory = Memory(scalars, state.grid, cells, values, self._rows, np.zeros(slots, np.int64))
         self.simulator.run_compiled(choose, learn, memory, steps)
 
-        rows = dials["rows"].item()
+        rows = scalars["rows"].item()
         self._indexed = state = State(state.grid, cells[:rows], values[:rows])
         figures = {
             "epsilon": epsilon,

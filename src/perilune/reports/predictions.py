@@ -11,7 +11,7 @@ from PIL import Image
 from perilune.core import files
 from perilune.core.notices import log
 from perilune.learners.world_model.recording import random_actions
-from perilune.learners.world_model.scoring import Trial
+from perilune.learners.world_model.scoring import Scorer
 from perilune.reports import video
 from perilune.reports.charts import STRONG
 from perilune.sim.drawing.frames import SIDE_PX
@@ -39,7 +39,7 @@ class Outlook(NamedTuple):
     unplanned: Array
 
 
-def write_predictions(path: Path, trial: Trial) -> None:
+def write_predictions(path: Path, trial: Scorer) -> None:
     """Of the first window that is scored, so not a picked one. The film goes beside the sheet."""
     if not len(aheads := trial.reachable()):
         log.warning("No pictures: in no episode does a moving object stay in view long enough.")
@@ -74,7 +74,7 @@ def write_predictions(path: Path, trial: Trial) -> None:
     )
 
 
-def _overlaid(trial: Trial, now: Array, codes: Array) -> Array:
+def _overlaid(trial: Scorer, now: Array, codes: Array) -> Array:
     """Each future shows faintly, and where many agree, clearly."""
     frames = trial.model.decode(codes).astype(float)
     gaps = np.abs(frames - trial.seen.backdrops_of(now)).sum(axis=-1, keepdims=True)
@@ -82,7 +82,7 @@ def _overlaid(trial: Trial, now: Array, codes: Array) -> Array:
     return (0.4 * boldest + 0.6 * frames.mean(axis=0)).astype(np.uint8)
 
 
-def _write_sheet(path: Path, trial: Trial, now: Array, outlook: Outlook) -> None:
+def _write_sheet(path: Path, trial: Scorer, now: Array, outlook: Outlook) -> None:
     model, seen = trial.model, trial.seen
     figure = Figure(figsize=(1.45 * COLUMNS + 1.4, 1.55 * len(ROWS)), dpi=100)
     figure.subplots_adjust(0.14, 0.01, 0.99, 0.99, wspace=0.04, hspace=0.16)

@@ -7,7 +7,7 @@ from perilune.learners.policy import Arrays, Policy, under
 from perilune.learners.table_policy import TablePolicy
 from perilune.learners.world_model import config as world_model
 
-LEARNERS = learners.LEARNERS | {world_model.NAME: world_model.ENTRY}
+LEARNERS = learners.LEARNERS
 
 
 def with_camera_if_needed(tables: Tables) -> Tables:

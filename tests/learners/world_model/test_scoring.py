@@ -5,7 +5,7 @@ import pytest
 
 from perilune.learners.world_model.locating import Locator
 from perilune.learners.world_model.recording import Recording
-from perilune.learners.world_model.scoring import Trial, random_episodes
+from perilune.learners.world_model.scoring import Scorer, random_episodes
 from perilune.runs.config import configure
 
 
@@ -58,7 +58,7 @@ def test_errors_are_measured_in_the_decoded_frames_and_a_lost_object_counts(
 ):
     frames = square(10 + 0.25 * np.arange(120))
     seen = Recording.of_episode(frames, np.ones((119, 1)), np.zeros(119), False)
-    scores = Trial(Oracle(wrong_px), seen, None, 0).scores()
+    scores = Scorer(Oracle(wrong_px), seen, None, 0).scores()
     errors = scores.centre_error_px["50"]
     assert errors["model"] == pytest.approx(error_px, abs=0.05)
     assert errors["repeat"] == pytest.approx(12.5, abs=0.05) and errors["constant_velocity"] < 1
@@ -82,7 +82,7 @@ class Guesser(Oracle):
 def test_the_region_holds_the_truth_nine_times_in_ten_only_if_its_spread_is_right(share, low, high):
     frames = square(10 + 0.25 * np.arange(160))
     episode = Recording.of_episode(frames, np.ones((159, 1)), np.zeros(159), False)
-    scores = Trial(Guesser(share), episode.followed_by([episode] * 14), None, 0).scores()
+    scores = Scorer(Guesser(share), episode.followed_by([episode] * 14), None, 0).scores()
     assert low < scores.region_coverage["10"] < high
 
 
@@ -114,6 +114,6 @@ def pushed_square(steps):
     ],
 )
 def test_a_model_fails_unless_it_beats_the_baselines_and_heeds_the_actions(model, steps, words):
-    scores = Trial(model, pushed_square(steps), None, 0).scores()
+    scores = Scorer(model, pushed_square(steps), None, 0).scores()
     assert scores.failure is None if words is None else words in scores.failure
     assert json.loads(scores.to_json())["failure"] == scores.failure

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from perilune.learners.base import LearnerSettings, check_limit
-from perilune.learners.config import MAX_WIDTH, Entry
+from perilune.learners.base import MAX_WIDTH, LearnerSettings, check_limit
 from perilune.sim.simulator import Space
 
 NAME = "world-model"
@@ -54,13 +53,3 @@ class WorldModelSettings(LearnerSettings):
     def check_size(self, observation_space: Space) -> None:
         check_limit("A world model's steps", self.steps or 0, MAX_STEPS)
         check_limit("A world model's episodes", self.episodes or 0, MAX_EPISODES)
-
-
-BUDGET = {"steps": 100_000}
-ENTRY = Entry(
-    "Learns a model of the world from frames, and a policy inside that model.",
-    "perilune.learners.world_model.learner:WorldModelLearner",
-    WorldModelSettings,
-    BUDGET,
-    BUDGET,
-)

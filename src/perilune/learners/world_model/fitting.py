@@ -12,7 +12,7 @@ import optax
 
 from perilune.learners.base import Figures
 from perilune.learners.network import Layer
-from perilune.learners.optimiser import Trainee, descend
+from perilune.learners.optimiser import TrainState, descend
 from perilune.learners.world_model.layers import Weights
 from perilune.sim.records import Array
 
@@ -34,7 +34,7 @@ def fit(
     names = [name for name in weights if name.startswith(f"{part}.") and ".fixed." not in name]
     trained = {name: weights[name] for name in names}
     fixed = {name: array for name, array in weights.items() if name.startswith(f"{part}.fixed.")}
-    momenta = {name: Trainee.new((_layer(trained, name),)).momenta for name in _layers(trained)}
+    momenta = {name: TrainState.new((_layer(trained, name),)).momenta for name in _layers(trained)}
     adam = jax.tree.map(np.asarray, _ADAM.init(_pictures(trained)))
     state, figures = (trained, momenta, adam), {}
     for some in np.float32(rates).reshape(-1, CHUNK):
@@ -78,7 +78,7 @@ def _fit_chunk(loss: Loss, state: Any, fixed: Weights, batches: Any, rates: Any,
             layer = _layer(trained, name)
             tallness = max(1, layer.weight.shape[0] / (layer.weight.shape[1] + 1)) ** 0.5
             (layer,), momenta[name] = descend(
-                Trainee((layer,), momenta[name]), (_layer(gradients, name),), rate * tallness
+                TrainState((layer,), momenta[name]), (_layer(gradients, name),), rate * tallness
             )
             fitted[f"{name}.weight"] = layer.weight * (1 - rate * decay * (".core." in name))
             fitted[f"{name}.bias"] = layer.bias

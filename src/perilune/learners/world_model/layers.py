@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from perilune.learners.network import Layer, forward, new_network, tanh
+from perilune.learners.network import Layer, forward, new_network, relu, tanh
 
 Weights = dict[str, Any]  # arrays, by dotted names
 
@@ -23,10 +23,6 @@ def new_layers(rng: np.random.Generator, name: str, sizes: list[int], gain: floa
         for index, layer in enumerate(new_network(rng, sizes, gain))
         for part, array in layer._asdict().items()
     }
-
-
-def relu(columns: Any, xp: Any) -> Any:
-    return xp.maximum(columns, 0)
 
 
 class Part:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.learners.world_model.layers import Weights, new_layers, relu
+from perilune.learners.network import relu
+from perilune.learners.world_model.layers import Weights, new_layers
 from perilune.learners.world_model.locating import REACH_PX
 from perilune.learners.world_model.object_autoencoder import HALF_PX, POSE
 from perilune.learners.world_model.predictor import (

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from perilune.learners.world_model.layers import Part, Weights, new_layers, relu
+from perilune.learners.network import relu
+from perilune.learners.world_model.layers import Part, Weights, new_layers
 from perilune.learners.world_model.recording import Recording
 from perilune.sim.drawing.frames import SIDE_PX
 

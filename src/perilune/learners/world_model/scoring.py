@@ -95,7 +95,7 @@ def _shared_out(
     return np.concatenate(list(in_threads(lambda job: score(job[0], aheads, job[1]), jobs)))
 
 
-class Trial:
+class Scorer:
     """A model against a recording. A window is named by its last frame of warm-up."""
 
     def __init__(

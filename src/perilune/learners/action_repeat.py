@@ -1,4 +1,4 @@
-"""Deciding less often than a simulator steps, which brings a choice nearer to its reward."""
+"""Action repeat: deciding less often than a simulator steps brings a choice nearer its reward."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from perilune.sim.records import Array
 from perilune.sim.simulator import Simulator, Step
 
 
-def hold(simulator: Simulator, actions: Array, steps: int, between: int | None) -> Step:
+def repeat_action(simulator: Simulator, actions: Array, steps: int, between: int | None) -> Step:
     """Take the actions, then the action `between` or the same again, for `steps` steps in all.
 
     A slot's reward and ending are those of the episode in which it was given its action.
