@@ -7,7 +7,7 @@ import numpy as np
 from harness import FRESH_SEED, SCRATCH, each, in_threads, main, table, train
 
 import perilune
-from perilune.runs.evaluation import fly
+from perilune.runs.episodes import fly
 from perilune.runs.run import Run
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -33,7 +33,7 @@ def compare(run, act):
     policy, gaps = run.policy, []
 
     def beside(observations):
-        wanted = policy.act(observations)
+        wanted = policy.actions(observations)
         actions = act(observations).reshape(wanted.shape)
         gaps.append(np.abs(actions - wanted).reshape(len(wanted), -1).max(axis=1))
         return actions

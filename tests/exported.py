@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 
 from perilune.exports.onboard import fields
-from perilune.runs.evaluation import fly_batch
+from perilune.runs.episodes import fly
 from perilune.runs.verdict import Verdict
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
@@ -87,7 +87,7 @@ def fly_on_board(run, program, episodes, seed):
         nonlocal worst
         for slot, state in zip(flying, scenario.states(simulator.snapshot(flying)), strict=True):
             sensors = program.struct(
-                "sensors", **fields(mission.onboard.sense(state, mission.values))
+                "sensors", **fields(mission.definition.onboard.sense(state, mission.values))
             )
             if slot not in memories:
                 memories[slot] = program.struct("memory")
@@ -97,9 +97,9 @@ def fly_on_board(run, program, episodes, seed):
             )
             worst = max(worst, np.abs(actions[slot] - wanted).max())
 
-    tallies = fly_batch(simulator, policy.act, episodes, seed, decide)
+    flown = fly(simulator, policy, episodes, seed, watch=decide)
     simulator.close()
-    return Verdict.of(simulator.ledger, tallies, seed), worst
+    return Verdict.of(flown), worst
 
 
 class Onnx:

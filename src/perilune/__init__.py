@@ -3,6 +3,7 @@
 Importing it registers the Gymnasium environments. Numba and JAX load only when they are needed.
 """
 
+from perilune.api.environments import make, make_vec
 from perilune.api.evaluation import evaluate
 from perilune.api.exports import export
 from perilune.api.motors import motor
@@ -23,6 +24,8 @@ __all__ = [
     "export",
     "load_model",
     "load_policy",
+    "make",
+    "make_vec",
     "motor",
     "optimum",
     "predict",

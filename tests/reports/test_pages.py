@@ -292,7 +292,7 @@ def test_changed_settings_judge_the_run_afresh_and_the_page_says_so(cli, lander_
 
 def test_long_episodes_are_flown_fewer_times_and_the_verdict_keeps_its_own(lander_run, monkeypatch):
     run = Run(lander_run)
-    flights = record(run.config.scenario, run.policy.act, 20, 0)
+    flights = record(run.config.scenario, run.policy, 20, 0)
     values = np.mean([len(flight.actions) for flight in flights]) * 8
     monkeypatch.setattr(study, "BUDGET_VALUES", 99 * values)
     text = perilune.report(lander_run, "report.html").read_text("utf-8")

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import perilune
 from perilune.runs.config import configure
-from perilune.runs.evaluation import fly
+from perilune.runs.episodes import fly
 from perilune.runs.verdict import wilson_interval
 
 

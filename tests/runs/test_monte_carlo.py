@@ -9,7 +9,8 @@ import pytest
 
 import perilune
 from perilune.runs.config import configure
-from perilune.runs.monte_carlo import Sample, fly_sample
+from perilune.runs.episodes import Episodes, monte_carlo
+from perilune.runs.verdict import Verdict
 from perilune.runs.run import Run
 
 WINDY = {"pilot": "scripted", "settings": {"wind.enabled": True}}
@@ -52,15 +53,15 @@ def test_the_percentiles_and_the_worst_are_those_of_the_episodes_flown_one_by_on
 def test_ranges_of_seeds_flown_apart_join_into_the_same_verdict():
     scenario = configure("lander-wind", {}).scenario
     act = scenario.pilot("scripted")
-    parts = [fly_sample(scenario, act, count, seed) for count, seed in ((70, 3), (230, 73))]
-    whole = fly_sample(scenario, act, 300, 3).verdict
+    parts = [monte_carlo(scenario, act, count, seed) for count, seed in ((70, 3), (230, 73))]
+    whole = monte_carlo(scenario, act, 300, 3).verdict
     assert whole.failure_analysis["tested"]
-    assert Sample.joined(parts).verdict.to_json() == whole.to_json()
+    assert Verdict.of(Episodes.joined(parts)).to_json() == whole.to_json()
 
 
 def test_an_outside_environments_failures_are_traced_to_its_first_observation():
     scenario = configure("gym:Threshold-v0", {}).scenario
-    verdict = fly_sample(scenario, lambda seen: np.zeros(len(seen), int), 400, 0).verdict
+    verdict = monte_carlo(scenario, lambda seen: np.zeros(len(seen), int), 400, 0).verdict
     (factor,) = verdict.failure_analysis["factors"]
     assert (factor["name"], factor["where"]) == ("start_observation_1", "above")
     assert factor["bounds"] == [pytest.approx(0.75, abs=0.05)]

@@ -109,5 +109,5 @@ def test_an_index_out_of_bounds_is_an_error_in_a_batch_of_any_size(hopper):
     hopper(("action[0]", "action[int(state.climb_m_s < -9.98)]"))
     simulator = configure("hopper:probe", {}).scenario.simulator(4096, resets=True, threads=2)
     simulator.reset(0)
-    with pytest.raises(IndexError):
+    with pytest.raises(InputError, match="IndexError"):
         simulator.step(np.zeros((4096, 1)))

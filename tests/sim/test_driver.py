@@ -1,18 +1,16 @@
-import dataclasses
-
 import numpy as np
 import pytest
+from gymnasium.vector import AutoresetMode
 from hypothesis import given
 from hypothesis import strategies as st
 
 from perilune.core.errors import InputError
 from perilune.runs.config import configure
 from perilune.sim.driver import Driver
-from perilune.sim.kernels import REST
 
 
-def mission(name="lander-wind", **changes):
-    return dataclasses.replace(configure(name, {}).scenario.mission, **changes)
+def mission(name="lander-wind"):
+    return configure(name, {}).scenario.mission
 
 
 def fly(driver, steps):
@@ -43,19 +41,20 @@ def test_threads_step_every_slot_exactly_once():
 
 
 def test_a_time_limit_truncates_and_keeps_the_final_observation():
-    limited, free = Driver(mission(time_limit_steps=5), 3), Driver(mission(), 3)
+    limited, free = Driver(mission(), 3), Driver(mission(), 3)
+    limited.limit_steps(5)
     first = limited.reset(0).copy()
     free.reset(0)
     for _ in range(5):
         step, unlimited = limited.step([0, 0, 0]), free.step([0, 0, 0])
     assert step.truncated.all() and not step.terminated.any()
     np.testing.assert_array_equal(step.final_observation, unlimited.observation)
-    assert not np.isin(step.observation[:, 0], first[:, 0]).any()  # a freshly drawn start
+    assert not np.isin(step.observation[:, 0], first[:, 0]).any()  # a freshly sampled start
     assert limited.ledger.outcomes_in(limited.take_tallies().sum(axis=0))["time_limit"] == 3
 
 
 def test_a_tally_holds_the_return_and_its_terms():
-    driver = Driver(mission(), 4, REST)
+    driver = Driver(mission(), 4, AutoresetMode.DISABLED)
     driver.reset(0)
     returns = fly(driver, 1000)[:, :, -2].sum(axis=0)
     for tally, expected in zip(driver.take_tallies(), returns, strict=True):
@@ -84,10 +83,10 @@ def test_a_restored_driver_goes_on_exactly():
 def test_an_invalid_action_is_refused_and_moves_nothing(name, actions):
     driver = Driver(mission(name), 2)
     driver.reset(0)
-    before = driver.save()["records"]
+    before = driver.records.copy()
     with pytest.raises(InputError, match="ction"):
         driver.step(actions)
-    np.testing.assert_array_equal(driver.save()["records"], before)
+    np.testing.assert_array_equal(driver.records.copy(), before)
 
 
 def test_continuous_actions_are_clipped_without_touching_the_callers():

@@ -11,7 +11,7 @@ from perilune.core.errors import InputError
 
 if TYPE_CHECKING:
     from perilune.runs.config import RunConfig
-    from perilune.sim.flight import Act
+    from perilune.sim.controller import Controller
     from perilune.sim.scenario import Scenario
 
 
@@ -59,10 +59,9 @@ def scenario_of(named: PathLike, changes: Mapping[str, Any]) -> Scenario:
 
 def flier_of(
     named: PathLike, pilot: str | None, changes: Mapping[str, Any], nominal: bool = False
-) -> tuple[Scenario, Act]:
+) -> tuple[Scenario, Controller]:
     """The mission, and who flies it: a run's policy, or a scripted pilot."""
     from perilune.runs.run import CONFIG, Run
-    from perilune.sim.camera import camera_of
     from perilune.sim.loading import is_mission
 
     if pilot is None and is_mission(named) and not (as_path(named) / CONFIG).is_file():
@@ -73,14 +72,16 @@ def flier_of(
         raise InputError(f"The mission '{scenario.kind}' has no dispersions to turn off.")
     extra = scenario.settings.for_nominal if nominal else {}
     if pilot is not None:  # which reads the instruments, and no frames
-        blind = {"camera.enabled": False} if camera_of(scenario.settings) else {}
+        blind = {"camera.enabled": False} if scenario.camera else {}
         extra = extra | scenario.settings.for_pilots | blind
     if extra:
         scenario = scenario_of(named, {**changes, **extra})
+    if run:
+        scenario = scenario.with_controller_of(run.config.scenario)
     if run is None:
         return scenario, scenario.pilot(pilot or "")
     if (policy := run.policy.for_spaces(*scenario.spaces)) is None:
         raise InputError(
             f"The policy in {run.path} has other observations or actions than these settings give."
         )
-    return scenario, policy.act
+    return scenario, policy

@@ -34,9 +34,8 @@ def evaluate(
     `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
     `ray` is the address of a Ray cluster to share the episodes over.
     """
-    from perilune.missions.rocket import optimal
-    from perilune.runs.evaluation import check_episodes
-    from perilune.runs.monte_carlo import fly_sample
+    from perilune.runs.episodes import check_episodes, monte_carlo
+    from perilune.runs.verdict import Verdict
 
     if simulator not in ("perilune", "gymnasium"):
         raise InputError(f"simulator must be 'perilune' or 'gymnasium', not {simulator!r}.")
@@ -45,7 +44,7 @@ def evaluate(
     if trajectories and Path(trajectories).suffix.lower() != ".csv":
         raise InputError(f"{trajectories}: the name of a trajectory file must end in .csv.")
     scenario, act = flier_of(run, pilot, settings or {}, nominal)
-    solver = optimal.solver(scenario) if optimum else None
+    solver = scenario.solver() if optimum else None
     episodes = scenario.verdict_episodes if episodes is None else episodes
     check_episodes(episodes, seed)
     if trajectories:
@@ -56,10 +55,10 @@ def evaluate(
     if ray:
         from perilune.api.jobs import fly_on_cluster
 
-        sample = fly_on_cluster(ray, run, scenario, pilot, episodes, seed, reference=reference)
+        flown = fly_on_cluster(ray, run, scenario, pilot, episodes, seed, reference=reference)
     else:
-        sample = fly_sample(scenario, act, episodes, seed, reference=reference)
-    verdict, flown = sample.verdict, sample.flown
+        flown = monte_carlo(scenario, act, episodes, seed, reference=reference)
+    verdict = Verdict.of(flown)
     try:
         if solver and flown.succeeded.any():
             return dataclasses.replace(verdict, **solver.gaps(seed, flown.succeeded, flown.metrics))

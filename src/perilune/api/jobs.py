@@ -19,7 +19,7 @@ from perilune.api.training import resume
 from perilune.core import files
 from perilune.core.errors import PeriluneError
 from perilune.runs.config import RunConfig
-from perilune.runs.monte_carlo import Sample, fly_sample
+from perilune.runs.episodes import Episodes, monte_carlo
 from perilune.runs.run import POLICY, TIMELINE, Run
 from perilune.runs.sweeps import FAILURE, Outcome, check_importable, holds
 from perilune.runs.workers import Job, JobError, Tell, Workers, hire
@@ -125,8 +125,8 @@ def fly_on_cluster(
     seed: int,
     *,
     reference: bool = False,
-) -> Sample:
-    """As `fly_sample`, in parts. An episode depends on its seed alone, so they add up to it."""
+) -> Episodes:
+    """As `monte_carlo`, in parts. An episode depends on its seed alone, so they add up to it."""
     check_importable(scenario.kind)
     config = config_of(named, {})
     with tempfile.TemporaryDirectory(prefix="perilune-") as scratch, hire(None, address) as workers:
@@ -140,10 +140,10 @@ def fly_on_cluster(
         )
         asked = [workers.submit(Job(_with_environment(scenario, work), folder)) for work in works]
         parts = [future.result() for future in asked]
-    return Sample.joined(parts)
+    return Episodes.joined(parts)
 
 
 def _fly(
     pilot: str | None, reference: bool, episodes: int, seed: int, folder: Path, _: Tell
-) -> Sample:
-    return fly_sample(*flier_of(folder, pilot, {}), episodes, seed, reference=reference)
+) -> Episodes:
+    return monte_carlo(*flier_of(folder, pilot, {}), episodes, seed, reference=reference)

@@ -10,6 +10,4 @@ from perilune.api.arguments import PathLike, scenario_of
 
 def optimum(mission: PathLike, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
     """The least-propellant flight of a mission's nominal vehicle, as a point mass."""
-    from perilune.missions.rocket import optimal
-
-    return optimal.solver(scenario_of(mission, settings or {})).nominal().figures
+    return scenario_of(mission, settings or {}).solver().nominal().figures

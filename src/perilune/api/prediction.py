@@ -36,10 +36,9 @@ def predict(
     `out` names a PNG for a sheet of pictures. A film goes beside it, with the suffix `.gif`.
     """
     from perilune.learners.world_model.scoring import Scorer, random_episodes
-    from perilune.runs.evaluation import check_episodes
+    from perilune.runs.episodes import check_episodes
     from perilune.runs.run import Run
     from perilune.runs.runtime import one_blas_thread
-    from perilune.sim.camera import camera_of
 
     if out is not None and as_path(out).suffix.lower() != ".png":
         raise InputError(f"{out}: the name of the sheet of pictures must end in .png.")
@@ -47,7 +46,7 @@ def predict(
     episodes = scenario.verdict_episodes // 2 if episodes is None else episodes
     check_count("episodes", episodes, MAX_EPISODES)
     check_episodes(episodes, seed)
-    camera = camera_of(scenario.settings)
+    camera = scenario.camera
     simulator = scenario.simulator(min(episodes, 50), resets=False)
     with contextlib.closing(simulator), one_blas_thread():
         seen = random_episodes(simulator, episodes, seed, model.action_repeat)

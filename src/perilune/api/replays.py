@@ -23,7 +23,7 @@ def replay(
     The options are as in `evaluate`, whose episode this repeats exactly. Returns its outcome.
     """
     from perilune.reports.replay import PAGE, check_suffix, write_replay
-    from perilune.runs.evaluation import check_episodes
+    from perilune.runs.episodes import check_episodes
 
     check_episodes(1, seed)
     check_suffix(Path(out))

@@ -26,7 +26,7 @@ def report(
     every run is judged afresh.
     """
     from perilune.reports import wording
-    from perilune.runs.evaluation import check_episodes
+    from perilune.runs.episodes import check_episodes
 
     check_episodes(1 if episodes is None else episodes, seed)
     if (path := as_path(out)).suffix.lower() != ".html":

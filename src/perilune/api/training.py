@@ -68,14 +68,15 @@ def _finish(run: Run, trainer: Trainer, pictures: bool, progress: Progress | Non
 
 
 def _judge_policy(run: Run, scenario: Scenario, pictures: bool) -> None:
-    from perilune.runs.monte_carlo import fly_sample
+    from perilune.runs.episodes import monte_carlo
+    from perilune.runs.verdict import Verdict
 
-    sample = fly_sample(scenario, run.policy.act, scenario.verdict_episodes, 0)
-    run.save_verdict(sample.verdict)
+    flown = monte_carlo(scenario, run.policy, scenario.verdict_episodes, 0)
+    run.save_verdict(Verdict.of(flown))
     if pictures:
         from perilune.reports.gallery import write_pictures
 
-        write_pictures(run, sample.flown)
+        write_pictures(run, flown)
 
 
 def _judge_model(run: Run, scenario: Scenario, pictures: bool) -> None:

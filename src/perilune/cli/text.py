@@ -25,7 +25,7 @@ def catalogue() -> str:
     from perilune.runs.learners import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
-    pilots = [(name, ", ".join(missions.folder(name).pilots)) for name in missions.missions()]
+    pilots = [(name, ", ".join(missions.pilots(name))) for name in missions.missions()]
     presets.append(
         (f"{missions.GYM_PREFIX}ID", "Any Gymnasium environment with box or discrete spaces.")
     )

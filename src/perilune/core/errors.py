@@ -2,8 +2,10 @@
 
 import difflib
 import importlib
+import traceback
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 from types import ModuleType
 
 
@@ -25,6 +27,16 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5):
         return f"Did you mean '{nearest[0]}'?"
     return f"Known: {', '.join(known) or 'none'}."
+
+
+def blame(error: BaseException) -> str:
+    """An error in a user's code, in one line, with the place where perilune called that code."""
+    package = str(Path(__file__).parents[1])
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [one for one in frames if not one.filename.startswith((package, "<"))]
+    inner = [one for one in theirs if one.filename == theirs[0].filename]
+    place = f"{Path(inner[-1].filename).name}, line {inner[-1].lineno}: " if inner else ""
+    return f"{place}{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def check_count(name: str, count: int, most: int) -> None:

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from gymnasium import spaces
 
 from perilune.core import files
 from perilune.core.errors import InputError
@@ -38,9 +35,14 @@ def write_c(run: Run, stem: Path) -> list[Path]:
         raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
     policy, mission = _exportable(run)
     scenario, computer = run.config.scenario, None
-    if mission and mission.onboard and isinstance(scenario, CompiledScenario):
-        (flight,) = record(scenario, policy.act, episodes=1, seed=0)
-        computer = Computer(mission, mission.onboard, scenario.states(flight.snapshots))
+    if (
+        mission
+        and mission.definition.onboard
+        and isinstance(scenario, CompiledScenario)
+        and not scenario.camera
+    ):
+        (flight,) = record(scenario, policy, episodes=1, seed=0)
+        computer = Computer(mission, mission.definition.onboard, scenario.states(flight.snapshots))
     interface = Interface.of(run, policy, mission)
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
@@ -83,10 +85,8 @@ def _exportable(run: Run) -> tuple[Policy, Mission | None]:
         )
     if not isinstance(scenario, CompiledScenario):
         return policy, None
-    mission, seen = scenario.mission, policy.observation_space
-    if isinstance(seen, spaces.Box) and len(seen.shape) > 1:  # a camera's frames
-        mission = replace(mission, observation_space=seen, observation_names=(), onboard=None)
-    if fitted := policy.for_spaces(mission.observation_space, mission.action_space):
+    mission = scenario.mission
+    if fitted := policy.for_spaces(*scenario.spaces):
         return fitted, mission
     raise InputError(
         f"The policy in {run.path} has other observations or actions than its settings."

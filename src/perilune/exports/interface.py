@@ -32,7 +32,9 @@ class Interface:
     @classmethod
     def of(cls, run: Run, policy: Policy, mission: Mission | None) -> Interface:
         space, names = policy.action_space, mission.action_names if mission else ()
-        notes = mission.onboard.notes if mission and mission.onboard else {}
+        notes = onboard.notes if (onboard := mission and mission.definition.onboard) else {}
+        inputs = mission.inputs if mission and not run.config.scenario.camera else []
+        seen = tuple(one.description for one in inputs if not one.is_for_critic)
         names = tuple(
             f"{name} ({notes[key]})" if (key := f"action_{name}") in notes else name
             for name in names
@@ -45,9 +47,7 @@ class Interface:
         return cls(
             _origin(run),
             mission.step_s if mission else None,
-            _elements(
-                policy.observation_space, mission.observation_names if mission else (), "element"
-            ),
+            _elements(policy.observation_space, seen, "element"),
             actions,
             first,
         )

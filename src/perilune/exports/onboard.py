@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from perilune.exports.graph import FLOAT, Node, kind_of
-from perilune.exports.tracing import Place, Tracer
+from perilune.exports.tracing import Place, TracedObservation, Tracer
 from perilune.learners.policy import Policy
+from perilune.sim import records
+from perilune.sim.observation import Observation
 from perilune.sim.onboard import Onboard
 from perilune.sim.records import Array
 
@@ -39,11 +41,15 @@ class Vector(NamedTuple):
     triggers: Fields
 
 
+def _is_record(value: Any) -> bool:
+    return isinstance(value, records.Fields) and not np.ndim(np.asarray(value))
+
+
 def fields(value: Any, name: str = "") -> Fields:
     """The numbers in nested named tuples, records and arrays, as in `spin_rad_s_x`."""
-    if isinstance(value, np.void):
+    if _is_record(value):
         parts = {key: value[key] for key in value.dtype.names or ()}
-    elif isinstance(value, tuple | np.ndarray):
+    elif isinstance(value, tuple | np.ndarray | records.Fields):
         keys = getattr(value, "_fields", map(str, range(len(value))))
         parts = dict(zip(keys, value, strict=True))
     else:
@@ -66,9 +72,9 @@ def _rebuilt(like: Any, numbers: Iterator[Any]) -> Any:
 
 def _cells(value: Any, name: str) -> list[str]:
     """What a `Place` calls each of the `fields` of a record or an array."""
-    if isinstance(value, np.void):
+    if _is_record(value):
         parts = [(f"{name}.{key}", value[key]) for key in value.dtype.names or ()]
-    elif isinstance(value, np.ndarray):
+    elif isinstance(value, np.ndarray | records.Fields):
         parts = [(f"{name}[{place}]", part) for place, part in enumerate(value)]
     else:
         return [] if value is None else [name]
@@ -99,10 +105,17 @@ class Computer:
 
     def _zero_memory(self) -> Any:
         record = self.onboard.memory
-        return record.pack().view(np.recarray)[0] if record else None
+        return records.Fields(record.pack()[0]) if record else None
 
-    def _zero_observation(self) -> Any:
-        return np.zeros(self.mission.observation_space.shape[0] + self.mission.critic_only)
+    @property
+    def _constants(self) -> Any:
+        return self.mission.values.onboard
+
+    def _seen(self, observation: Observation) -> list[Any]:
+        """What the policy is given of all that was added."""
+        places = {one.name: place for place, one in enumerate(observation.inputs)}
+        names = [one.name for one in self.mission.inputs if not one.is_for_critic]
+        return [observation.values[places[name]] for name in names]
 
     def _choices(self, field: str) -> int:
         return self.onboard.choices.get(key_in(field, self.onboard.choices), 0)
@@ -117,13 +130,13 @@ class Computer:
         return _rebuilt(sensors, numbers)
 
     def vectors(self, policy: Policy) -> list[Vector]:
-        onboard, params, memory = self.onboard, self.mission.values, self._zero_memory()
+        onboard, constants, memory = self.onboard, self._constants, self._zero_memory()
         chosen = np.linspace(0, len(self.states) - 1, VECTORS).round()
         vectors = []
         for moment, state in enumerate(self.states):
             sensors, before = self.sensors(state), copy.deepcopy(memory)
             action = self._act(policy, sensors, memory)
-            given = onboard.command and onboard.command(sensors, memory, params, action)
+            given = onboard.command and onboard.command(sensors, memory, constants, action)
             if moment in chosen:
                 nudged = (self._act(policy, *inputs) for inputs in _nudged(sensors, before))
                 spread = np.sum([np.abs(other - action) for other in nudged], axis=0).max()
@@ -134,40 +147,39 @@ class Computer:
                     LEAST_TOLERANCE + ROUNDINGS * spread,
                     {name: float(value) for name, value in fields(given).items()},
                     fields(memory),
-                    {name: test(sensors, params) for name, test in onboard.triggers.items()},
+                    {name: test(sensors, constants) for name, test in onboard.triggers.items()},
                 )
                 vectors.append(vector)
         return vectors
 
     def _act(self, policy: Policy, sensors: Any, memory: Any) -> Array:
-        observation, params = self._zero_observation(), self.mission.values
+        observation = Observation()
         if self.onboard.update:
-            self.onboard.update(sensors, memory, params)
-        self.onboard.observe(sensors, memory, params, observation)
-        action = policy(observation[: self.mission.observation_space.shape[0]])
-        return np.ravel(action).astype(float)
+            self.onboard.update(sensors, memory, self._constants)
+        self.onboard.observe(sensors, memory, self._constants, observation)
+        return np.ravel(policy(self._seen(observation))).astype(float)
 
     def observe(self) -> Outputs:
-        onboard, like = self.onboard, self._zero_observation()
+        onboard = self.onboard
 
-        def run(tracer: Tracer, sensors: Any, memory: Any, params: Any) -> Fields:
-            tracer.cells |= dict.fromkeys(_cells(like, "observation"), 0.0)
+        def run(tracer: Tracer, sensors: Any, memory: Any, constants: Any) -> Fields:
             if onboard.update:
-                tracer.call(onboard.update, sensors, memory, params)
-            tracer.call(
-                onboard.observe, sensors, memory, params, Place(tracer, "observation", like)
-            )
-            seen = _cells(like[: self.mission.observation_space.shape[0]], "observation")
-            return {cell: tracer.cells[cell] for cell in seen}
+                tracer.call(onboard.update, sensors, memory, constants)
+            observation = TracedObservation(tracer)
+            tracer.call(onboard.observe, sensors, memory, constants, observation)
+            return {
+                f"observation[{place}]": tracer.graph.lift(value, FLOAT)
+                for place, value in enumerate(self._seen(observation.traced()))
+            }
 
         return self._traced(run)
 
     def command(self) -> Outputs:
         size = int(np.prod(self.mission.action_space.shape or ()))
 
-        def run(tracer: Tracer, sensors: Any, memory: Any, params: Any) -> Fields:
+        def run(tracer: Tracer, sensors: Any, memory: Any, constants: Any) -> Fields:
             action = tuple(tracer.graph.input(f"action[{place}]") for place in range(size))
-            commands = tracer.call(self.onboard.command, sensors, memory, params, action)
+            commands = tracer.call(self.onboard.command, sensors, memory, constants, action)
             return {
                 f"commands->{name}": tracer.graph.lift(value, FLOAT)
                 for name, value in fields(commands).items()
@@ -176,10 +188,10 @@ class Computer:
         return self._traced(run)
 
     def trigger(self, name: str) -> Outputs:
-        def run(tracer: Tracer, sensors: Any, _memory: Any, params: Any) -> Fields:
+        def run(tracer: Tracer, sensors: Any, _memory: Any, constants: Any) -> Fields:
             return {
                 "return": tracer.graph.lift(
-                    tracer.call(self.onboard.triggers[name], sensors, params), FLOAT
+                    tracer.call(self.onboard.triggers[name], sensors, constants), FLOAT
                 )
             }
 
@@ -187,7 +199,7 @@ class Computer:
 
     def _traced(self, run: Callable[[Tracer, Any, Any, Any], Fields]) -> Outputs:
         """What `run` gives, and what it changes of the memory."""
-        tracer, params, zero = Tracer(), self.mission.values, self._zero_memory()
+        tracer, constants, zero = Tracer(), self._constants, self._zero_memory()
         graph, like = tracer.graph, self.sensors(self.states[0])
         readings = {
             name: graph.input(f"sensors->{name}", (), kind_of(value))
@@ -207,7 +219,7 @@ class Computer:
                 if count := self._choices(name):
                     chosen[name] = next((n for n in range(count - 1) if reading <= n), count - 1)
             sensors = _rebuilt(like, iter(chosen.values()))
-            return run(tracer, sensors, Place(tracer, "memory", zero), params)
+            return run(tracer, sensors, Place(tracer, "memory", zero), constants)
 
         outputs = tracer.both_ways(for_each_choice)
         changed = {

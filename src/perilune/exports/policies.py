@@ -14,12 +14,12 @@ OBSERVATION = "observation"
 
 
 def action_of(policy: Policy) -> Node:
-    """A network is traced through the `act` that `load_policy` runs, so the two cannot differ."""
+    """A network is traced through the code that `load_policy` runs, so the two cannot differ."""
     size = int(np.prod(policy.observation_space.shape or ()))
     observations = Graph().input(OBSERVATION, (1, size))
     if isinstance(policy, TablePolicy):
         return _table_action(policy, observations[0])
-    return policy.act(observations)  # type: ignore[arg-type, return-value]
+    return policy.actions(observations)  # type: ignore[arg-type, return-value]
 
 
 def _table_action(policy: TablePolicy, observation: Node) -> Node:

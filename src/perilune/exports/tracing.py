@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from perilune.exports.graph import Fork, Graph, Node
+from perilune.sim.observation import Observation
 
 MAX_FORKS = 256  # in one call of one function
 
@@ -102,17 +103,52 @@ class Place:
     def __len__(self) -> int:
         return len(self._like)
 
+    @property
+    def dtype(self) -> Any:
+        return self._like.dtype
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """For its shape alone."""
+        return np.asarray(self._like)
+
     def __getitem__(self, key: str | int) -> Any:
         if (cell := self._cell(key)) in self._tracer.cells:
             return self._tracer.cells[cell]
         return Place(self._tracer, cell, self._like[key])
 
     def __setitem__(self, key: str | int, value: Any) -> None:
-        if (cell := self._cell(key)) not in self._tracer.cells:
-            raise TypeError(f"{cell} is not one number")
-        self._tracer.cells[cell] = _number(self._like[key].dtype.type)(value)
+        if (cell := self._cell(key)) in self._tracer.cells:
+            self._tracer.cells[cell] = _number(self._like[key].dtype.type)(value)
+            return
+        for place in range(len(part := self[key])):
+            part[place] = value[place]
 
-    __getattr__, __setattr__ = __getitem__, __setitem__
+    def __getattr__(self, name: str) -> Any:
+        if name not in (self.dtype.names or ()):
+            raise AttributeError(name)
+        return self[name]
+
+    __setattr__ = __setitem__
+
+
+class TracedObservation(Observation):
+    """Its values are a tracer's cells too, so that an input may be added under an `if`."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+        tracer.cells["added"] = ()
+
+    def add(self, *arguments: Any, **options: Any) -> None:
+        self._tracer.cells["added"] += ((arguments, options),)
+
+    def for_critic(self) -> None:
+        raise TypeError("on-board code has no inputs for the critic")
+
+    def traced(self) -> Observation:
+        observation = Observation()
+        for arguments, options in self._tracer.cells["added"]:
+            observation.add(*arguments, **options)
+        return observation
 
 
 def _merged(condition: Node, yes: Any, no: Any) -> Any:
@@ -121,6 +157,8 @@ def _merged(condition: Node, yes: Any, no: Any) -> Any:
     if isinstance(yes, tuple):
         parts = (_merged(condition, *pair) for pair in zip(yes, no, strict=True))
         return type(yes)(*parts) if hasattr(yes, "_fields") else tuple(parts)
-    if yes is no or not (isinstance(yes, Node) or isinstance(no, Node) or yes != no):
+    if yes is no or isinstance(yes, str | Place):
+        return yes
+    if not (isinstance(yes, Node) or isinstance(no, Node) or yes != no):
         return yes
     return np.where(condition, yes, no)  # type: ignore[call-overload]

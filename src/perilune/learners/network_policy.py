@@ -1,5 +1,6 @@
 """Policies that are networks."""
 
+from collections.abc import Callable
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,7 +11,6 @@ from perilune.learners.network import ACTIVATIONS, Layer, Network, forward, to_n
 from perilune.learners.policy import Arrays, Policy, as_numbers, under
 from perilune.learners.scaling import ActionDecoder, Scaler, features
 from perilune.learners.set_network import set_forward
-from perilune.sim.flight import Act
 from perilune.sim.records import Array
 from perilune.sim.sets import Members, SetBox
 from perilune.sim.simulator import Space
@@ -39,7 +39,7 @@ class NetworkPolicy(Policy):
     def outputs(self, inputs: Array) -> Array:
         return forward(self.network, self.scaler(inputs), np, ACTIVATIONS[self.activation])
 
-    def act(self, observations: Array) -> Array:
+    def actions(self, observations: Array) -> Array:
         return _in_parts(self._act, observations, BATCH)
 
     def _act(self, observations: Array) -> Array:
@@ -105,7 +105,7 @@ class SetPolicy(Policy):
     def outputs(self, inputs: Array) -> Array:
         return set_forward(self.members, self.network, self.scaler(inputs))
 
-    def act(self, observations: Array) -> Array:
+    def actions(self, observations: Array) -> Array:
         return _in_parts(lambda part: self._decode(self.outputs(part.T)), observations, SET_BATCH)
 
     def _weights(self) -> dict[str, Array]:
@@ -117,7 +117,7 @@ class SetPolicy(Policy):
         return cls(observation_space, action_space, *_network(saved), members)
 
 
-def _in_parts(act: Act, observations: Array, size: int) -> Array:
+def _in_parts(act: Callable[[Array], Array], observations: Array, size: int) -> Array:
     if len(observations) <= size:
         return act(observations)
     parts = np.array_split(observations, -(-len(observations) // size))

@@ -1,6 +1,6 @@
 """What every trained policy is. It runs in NumPy, and is stored as plain arrays."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -9,13 +9,14 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from perilune.core.errors import InputError
+from perilune.sim.controller import Controller
 from perilune.sim.records import Array
 from perilune.sim.simulator import Space
 
 Arrays = Mapping[str, Array]
 
 
-class Policy(ABC):
+class Policy(Controller):
     """Raw observations in, deterministic actions out, ready for `env.step`."""
 
     kind: ClassVar[str]
@@ -38,7 +39,7 @@ class Policy(ABC):
             and not np.isin(given - space.start, np.arange(space.n)).all()
         ):
             raise InputError(f"The observation {observation!s} is not in {space}.")
-        actions = self.act(given.reshape(-1, int(np.prod(shape))))
+        actions = self.actions(given.reshape(-1, int(np.prod(shape))))
         return actions[0] if given.shape == shape else actions
 
     def for_spaces(self, observation_space: Space, action_space: Space) -> "Policy | None":
@@ -46,9 +47,12 @@ class Policy(ABC):
         same_size = spaces.flatdim(observation_space) == spaces.flatdim(self.observation_space)
         return self if same_size and action_space == self.action_space else None
 
+    def act(self, observations: Array, memory: Any) -> tuple[Array, Any]:
+        return self.actions(observations), None
+
     @abstractmethod
-    def act(self, observations: Array) -> Array:
-        """Actions for flat float32 observations, a row each, with no checks."""
+    def actions(self, observations: Array) -> Array:
+        """For flat float32 observations, a row each, with no checks."""
 
     @abstractmethod
     def _weights(self) -> dict[str, Array]: ...

@@ -24,7 +24,7 @@ class TablePolicy(Policy):
         self.grid, self.cells, self.values = grid, cells[order], values[order]
         self._decode = ActionDecoder(action_space)
 
-    def act(self, observations: Array) -> Array:
+    def actions(self, observations: Array) -> Array:
         wanted = cell_of(self.grid, observations.T.astype(float))
         rows = np.minimum(self.cells.searchsorted(wanted), len(self.cells) - 1)
         return self._decode(self.values[rows].T * (self.cells[rows] == wanted))

@@ -1,14 +1,14 @@
 """Three-dimensional vectors as values, with the same arithmetic in Python and in compiled code."""
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
 from perilune.physics.scalars import TINY
-from perilune.sim.compiling import OPTIONS, compiled
+from perilune.sim.compiling import OPTIONS, before_compiling, compiled
 from perilune.sim.records import Array
 
 Stored = Annotated[Array, float, 3]  # a vector as a record's field
@@ -28,16 +28,37 @@ class Vector(NamedTuple):
     def __mul__(self, other: float) -> "Vector":  # type: ignore[override]
         return Vector(self.x * other, self.y * other, self.z * other)
 
+    def __rmul__(self, other: float) -> "Vector":  # type: ignore[override]
+        return self * other
 
-def _teach_numba(operation: Callable[..., Any], method: Callable[..., Any]) -> None:
-    @overload(operation, strict=False, jit_options={"forceinline": True, **OPTIONS})  # type: ignore[untyped-decorator]
-    def for_vectors(self: Any, other: Any) -> Any:
-        return method if getattr(self, "instance_class", None) is Vector else None
+    def __truediv__(self, other: float) -> "Vector":
+        return Vector(self.x / other, self.y / other, self.z / other)
+
+    def __neg__(self) -> "Vector":
+        return Vector(-self.x, -self.y, -self.z)
+
+    __array_ufunc__ = None  # so that a NumPy number times a vector is a vector, not an array
 
 
-for _name in ("add", "sub", "mul"):
-    _teach_numba(getattr(operator, _name), getattr(Vector, f"__{_name}__"))
-    _teach_numba(getattr(operator, f"i{_name}"), getattr(Vector, f"__{_name}__"))
+def _teach_numba() -> None:
+    from numba.extending import overload
+
+    teach = functools.partial(overload, strict=False, jit_options={"forceinline": True, **OPTIONS})
+
+    def is_vector(kind: Any) -> bool:
+        return getattr(kind, "instance_class", None) is Vector
+
+    def binary(method: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda self, other: method if is_vector(self) else None
+
+    for name in ("add", "sub", "mul", "truediv"):
+        for operation in (name, f"i{name}"):
+            teach(getattr(operator, operation))(binary(getattr(Vector, f"__{name}__")))
+    teach(operator.mul)(lambda a, b: (lambda a, b: b * a) if is_vector(b) > is_vector(a) else None)
+    teach(operator.neg)(lambda self: Vector.__neg__ if is_vector(self) else None)
+
+
+before_compiling(_teach_numba)
 
 ZERO = Vector(0.0, 0.0, 0.0)
 X_AXIS, Y_AXIS, Z_AXIS = Vector(1.0, 0.0, 0.0), Vector(0.0, 1.0, 0.0), Vector(0.0, 0.0, 1.0)

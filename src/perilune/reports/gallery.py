@@ -4,19 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
-from perilune.missions.rocket import optimal
 from perilune.reports.replay import write_replay
 from perilune.runs import run as folder
-from perilune.runs.evaluation import Flown
+from perilune.runs.episodes import Episodes
 from perilune.runs.flights import record
 from perilune.sim.flight import Flight
 
 
-def write_pictures(run: folder.Run, flown: Flown) -> None:
+def write_pictures(run: folder.Run, flown: Episodes) -> None:
     # A typical flight, not the best: the one with the median return.
-    ranked = flown.tallies[:, flown.ledger.RETURN].argsort(kind="stable")
+    ranked = flown.returns.argsort(kind="stable")
     seed = flown.first_seed + int(ranked[len(ranked) // 2])
-    (flight,) = record(run.config.scenario, run.policy.act, 1, seed)
+    (flight,) = record(run.config.scenario, run.policy, 1, seed)
 
     with ThreadPoolExecutor(1) as other:  # Pillow lets go of the GIL for much of a film's work
         charts = other.submit(_write_charts, run, flight)
@@ -40,8 +39,8 @@ def _write_charts(run: folder.Run, flight: Flight) -> None:
     columns = config.scenario.columns(flight)
     best = None
     try:
-        if config.scenario.settings.has_optimum:
-            best = optimal.solver(config.scenario).of_episode(flight.seed).columns
+        if config.scenario.has_optimum:
+            best = config.scenario.solver().of_episode(flight.seed).columns
     except PeriluneError as error:
         log.warning("The charts show no optimal flight. %s", error)
     charts.write_timeline(run.path / folder.TIMELINE, title, columns, flight.actions, charted, best)

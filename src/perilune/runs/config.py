@@ -136,7 +136,7 @@ def check_config(tables: Tables, source: str, *, stored: bool = False) -> RunCon
     entry = LEARNERS[name]
     defaults = entry.outside_defaults if scenario.is_outside else entry.defaults
     if not stored:
-        defaults = defaults | scenario.settings.learner_defaults(name)
+        defaults = defaults | scenario.learner_defaults(name)
     given = _with_one_budget({"name": name, **defaults}, header.learner)
     learner = check(entry.settings, given, source, "learner")
     return RunConfig(header.name, header.seed, scenario, learner)

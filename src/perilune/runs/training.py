@@ -15,10 +15,11 @@ from perilune.core.tables import Tables, flattened
 from perilune.learners.policy import Policy, under
 from perilune.runs import storage
 from perilune.runs.config import RunConfig, check_config
-from perilune.runs.evaluation import fly
+from perilune.runs.episodes import fly
 from perilune.runs.learners import LEARNERS, policy_from_arrays
 from perilune.runs.run import CHECKPOINT, CONFIG, Run
 from perilune.runs.runtime import apply_jax_settings, on_device, one_blas_thread
+from perilune.runs.verdict import Verdict
 from perilune.sim.records import Array
 from perilune.sim.simulator import Ledger, Simulator, hash_seed
 
@@ -134,7 +135,7 @@ class Trainer:
         """Fly the policy without noise, and keep it if it is the best so far."""
         position, policy = self.position, self.learner.policy(self.state)
         seed = hash_seed(self.config.seed, _VALIDATION)
-        verdict = fly(self.validator, policy.act, self.settings.validation_episodes, seed).verdict
+        verdict = Verdict.of(fly(self.validator, policy, self.settings.validation_episodes, seed))
         gain = (verdict.success_rate or 0.0) - position.best_success
         if (
             position.best_return is None

@@ -1,4 +1,4 @@
-"""How well a policy flew."""
+"""How well a controller flew."""
 
 import dataclasses
 import json
@@ -7,13 +7,14 @@ from typing import TypedDict
 
 import numpy as np
 
-from perilune.runs.factors import FailureAnalysis
-from perilune.sim.records import Array
-from perilune.sim.simulator import Ledger
+from perilune.runs.episodes import Episodes
+from perilune.runs.factors import FailureAnalysis, analyse
 
 Z_95 = 1.959964
+PERCENTILES = {"min": 0, **{f"p{rank}": rank for rank in (1, 5, 25, 50, 75, 95, 99)}, "max": 100}
+WORST_EPISODES = 5
 
-Spread = dict[str, float]  # a value for each of some percentiles
+Percentiles = dict[str, float]
 Episode = TypedDict(
     "Episode", {"seed": int, "outcome": str, "return": float, "metrics": dict[str, float]}
 )
@@ -34,23 +35,23 @@ class Verdict:
     # If asked for: how far the successful flights lay over their own optima, as a mean share.
     optimum_gap: float | None = None
     optimum_gap_delta_v: float | None = None
-    # The Monte Carlo, which a `Sample` fills in. Percentiles are of `return` and each metric.
-    percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
-    success_percentiles: dict[str, Spread] = dataclasses.field(default_factory=dict, repr=False)
+    # Of `return` and each metric.
+    percentiles: dict[str, Percentiles] = dataclasses.field(default_factory=dict, repr=False)
+    success_percentiles: dict[str, Percentiles] = dataclasses.field(
+        default_factory=dict, repr=False
+    )
     worst: list[Episode] = dataclasses.field(default_factory=list, repr=False)
     failure_analysis: FailureAnalysis | None = None
 
     @classmethod
-    def of(cls, ledger: Ledger, tallies: Array, first_seed: int) -> "Verdict":
-        """From a tally for each episode."""
-        episodes, returns = len(tallies), tallies[:, ledger.RETURN]
-        successful = tallies[ledger.successes_in(tallies) > 0]
+    def of(cls, flown: Episodes) -> "Verdict":
+        ledger, tallies, returns = flown.ledger, flown.tallies, flown.returns
+        episodes, successful = len(tallies), tallies[flown.succeeded]
         judged = ledger.success is not None
-        identical = bool(ledger.metrics) and episodes > 1 and bool((tallies == tallies[0]).all())
         return cls(
-            identical=identical,
+            identical=bool(ledger.metrics) and episodes > 1 and bool((tallies == tallies[0]).all()),
             episodes=episodes,
-            first_seed=first_seed,
+            first_seed=flown.first_seed,
             success_rate=len(successful) / episodes if judged else None,
             success_interval=wilson_interval(len(successful), episodes) if judged else None,
             return_mean=float(returns.mean()),
@@ -58,6 +59,10 @@ class Verdict:
             outcomes={name: int(n) for name, n in ledger.outcomes_in(tallies.sum(axis=0)).items()},
             metrics=ledger.metrics_in(tallies.mean(axis=0)),
             success_metrics=ledger.metrics_in(successful.mean(axis=0)) if len(successful) else {},
+            percentiles=_percentiles(flown),
+            success_percentiles=_percentiles(flown._replace(tallies=successful)),
+            worst=_worst(flown),
+            failure_analysis=analyse(flown.sampled, flown.failed),
         )
 
     @property
@@ -73,3 +78,30 @@ def wilson_interval(successes: int, trials: int) -> list[float]:
     half = Z_95 * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
     low, high = np.array([middle - half, middle + half]) / (trials + Z_95**2)
     return [float(low) if successes else 0.0, float(high) if successes < trials else 1.0]
+
+
+def _percentiles(flown: Episodes) -> dict[str, Percentiles]:
+    ranks = list(PERCENTILES.values())
+    return {
+        name: dict(zip(PERCENTILES, np.percentile(values, ranks).tolist(), strict=True))
+        for name, values in flown.measured.items()
+        if len(values)
+    }
+
+
+def _worst(flown: Episodes) -> list[Episode]:
+    """The very worst, and the worst of every other way to fail."""
+    ledger, order = flown.ledger, flown.worst_first
+    outcomes = flown.outcomes[order]
+    kinds, firsts = np.unique(outcomes, return_index=True)
+    failing = [ledger.success not in (None, ledger.outcomes[kind]) for kind in kinds]
+    places = np.union1d(np.arange(min(WORST_EPISODES, len(order))), firsts[failing])
+    return [
+        {
+            "seed": int(flown.first_seed) + int(order[place]),
+            "outcome": ledger.outcomes[outcomes[place]],
+            "return": float(flown.returns[order[place]]),
+            "metrics": ledger.metrics_in(flown.tallies[order[place]]),
+        }
+        for place in places
+    ]

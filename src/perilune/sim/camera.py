@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from perilune.sim.gym_simulator import GymSimulator
 
 MAX_SLOTS = 1 << 16  # whose frames take 0.8 GB
-FLOWN_SLOTS, OUTSIDE_FLOWN_SLOTS = 256, 64  # episodes in flight at once, where none resets
-Shoot = Callable[[Array, Array], None]  # (slots, frames): draw these slots into their rows
+FLOWN_SLOTS = 256  # episodes in flight at once, where none resets
 
 
 class Camera(Settings):
@@ -33,25 +32,21 @@ class Camera(Settings):
     tint: tuple[float, float, float] | None = None
 
 
-def camera_of(settings: Settings) -> Camera | None:
-    camera: Camera | None = getattr(settings, "camera", None)
-    return camera if camera and camera.enabled else None
-
-
 class FrameSimulator:
-    """A `Simulator` that shows another through a camera. Its observations are flat bytes.
-
-    Under `SAME_STEP` the other must rest at an ending, or the last frame would be lost.
-    """
+    """A `Simulator` that shows another through a camera. Its observations are flat bytes."""
 
     critic_only = 0
 
-    def __init__(self, inner: Driver | GymSimulator, shoot: Shoot, mode: AutoresetMode) -> None:
+    def __init__(
+        self, make: Callable[[AutoresetMode], Driver | GymSimulator], mode: AutoresetMode
+    ) -> None:
+        # A reset in the same step would lose the last frame, so that is done here.
+        inner = make(AutoresetMode.DISABLED if mode == AutoresetMode.SAME_STEP else mode)
         if inner.slots > MAX_SLOTS:
             raise InputError(f"{inner.slots:,} slots with frames; the limit is {MAX_SLOTS:,}.")
         self.inner, self.slots, self.action_space = inner, inner.slots, inner.action_space
         self.observation_space: Space = frame_space()
-        self._shoot, self._mode = shoot, mode
+        self._mode = mode
         self._live = np.zeros(self.slots, bool)  # the slots that a step changes
         self._frames, self._finals = (
             np.zeros((self.slots, np.prod(SHAPE)), np.uint8) for _ in range(2)
@@ -61,26 +56,26 @@ class FrameSimulator:
     def ledger(self) -> Ledger:
         return self.inner.ledger
 
-    def _drawn(self, slots: Array) -> Array:
-        self._shoot(slots, self._frames.reshape(-1, *SHAPE))
+    def _rendered(self, slots: Array) -> Array:
+        self.inner.shoot(slots, self._frames.reshape(-1, *SHAPE))
         return self._frames
 
     def reset(self, seed: int, slots: int | None = None) -> Array:
         self.inner.reset(seed, slots)
         self._live = np.arange(self.slots) < (slots or self.slots)
-        return self._drawn(np.flatnonzero(self._live))
+        return self._rendered(np.flatnonzero(self._live))
 
     def reset_slots(self, which: Array | int, seeds: ArrayLike | None = None) -> Array:
         self.inner.reset_slots(which, *(() if seeds is None else (seeds,)))
         self._live[which] = True
-        return self._drawn(np.atleast_1d(which))
+        return self._rendered(np.atleast_1d(which))
 
     def observe(self) -> Array:
         return self._frames
 
     def step(self, actions: ArrayLike) -> Step:
         step = self.inner.step(actions)  # type: ignore[arg-type]
-        frames = self._drawn(self._live.nonzero()[0])
+        frames = self._rendered(self._live.nonzero()[0])
         results = step.reward, step.terminated, step.truncated
         if len(ended := (step.terminated | step.truncated).nonzero()[0]):
             self._finals[ended] = frames[ended]
@@ -105,7 +100,7 @@ class FrameSimulator:
     def restore(self, saved: Mapping[str, Array]) -> None:
         self.inner.restore(saved)
         self._live[:] = True
-        self._drawn(np.arange(self.slots))
+        self._rendered(np.arange(self.slots))
 
     def close(self) -> None:
         self.inner.close()

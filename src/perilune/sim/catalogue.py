@@ -1,12 +1,19 @@
-"""Finds the missions and their presets, without loading any simulator."""
+"""Finds the missions and their presets. Importing perilune reads no more than their names."""
+
+from __future__ import annotations
 
 import functools
 import importlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gymnasium
 
-from perilune.sim.blueprint import Blueprint, Folder
+from perilune.core.errors import InputError, blame
+
+if TYPE_CHECKING:
+    from perilune.core.tables import Tables
+    from perilune.sim.definition import Definition
 
 GYM_PREFIX = "gym:"
 
@@ -26,16 +33,36 @@ def missions() -> list[str]:
     return sorted({mission_of(preset) for preset in presets()})
 
 
-def folder(mission: str) -> Folder:
-    return importlib.import_module(f"perilune.missions.{mission}").FOLDER
+def is_ours(kind: str) -> bool:
+    return kind in missions()
 
 
-def blueprint(mission: str) -> Blueprint:
-    if ":" in mission:  # a user's own
-        from perilune.sim.definition import find
+def definition(kind: str, tables: Tables) -> Definition:
+    """What a file's `mission` key names: `module:name`, or a folder's `mission.definition`.
 
-        return find(mission)
-    return folder(mission)
+    Of ours, the rocket's is a function of the file's tables, which picks that of its goal.
+    """
+    from perilune.sim.definition import Definition
+
+    if is_ours(kind):
+        found = importlib.import_module(f"perilune.missions.{kind}.mission").definition
+        return found if isinstance(found, Definition) else found(tables)
+    module, _, name = kind.partition(":")
+    try:
+        imported = importlib.import_module(module)
+    except Exception as error:  # whatever someone else's module raises
+        raise InputError(f"{kind}: cannot import '{module}': {blame(error)}") from error
+    if not isinstance(found := getattr(imported, name, None), Definition):
+        raise InputError(f"{kind}: {imported.__file__} has no Definition named '{name}'.")
+    return found
+
+
+def pilots(mission: str) -> list[str]:
+    """Those of any of its presets."""
+    from perilune.core.tables import read_toml
+
+    files = (file for preset, file in presets().items() if mission_of(preset) == mission)
+    return sorted({name for file in files for name in definition(mission, read_toml(file)).pilots})
 
 
 def summary(preset: str) -> str:
@@ -48,11 +75,13 @@ def environment_id(preset: str) -> str:
 
 
 def register_environments() -> None:
+    """A folder's `__init__` holds its time limit, if it has one: Gymnasium wants it beforehand."""
     for preset in presets():
+        folder = importlib.import_module(f"perilune.missions.{mission_of(preset)}")
         gymnasium.register(
             environment_id(preset),
             entry_point=f"{__package__}.environments:MissionEnv",
             vector_entry_point=f"{__package__}.environments:MissionVectorEnv",
-            max_episode_steps=folder(mission_of(preset)).time_limit_steps,
+            max_episode_steps=getattr(folder, "TIME_LIMIT_STEPS", None),
             kwargs={"preset": preset},
         )

@@ -1,127 +1,184 @@
-"""A mission that perilune itself simulates: one of ours, or a user's own."""
+"""A mission that perilune itself simulates: a `Definition`, ours or a user's, with its settings."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
 from perilune.core.cores import in_threads
-from perilune.core.errors import InputError, suggest
-from perilune.sim import catalogue
-from perilune.sim.flight import Act, Flight
-from perilune.sim.records import Array
-from perilune.sim.scenario import OUTSIDE_SLOTS, Charted, Rendering
-from perilune.sim.settings import MissionTables
+from perilune.core.errors import InputError
+from perilune.core.tables import Tables
+from perilune.sim.catalogue import is_ours
+from perilune.sim.controller import Controller, Law
+from perilune.sim.defaults import completed
+from perilune.sim.definition import Definition
+from perilune.sim.dry_run import blaming, dry_run
+from perilune.sim.flight import Flight
+from perilune.sim.gym_scenario import GymScenario
+from perilune.sim.gym_simulator import GymSimulator
+from perilune.sim.mission import Mission
+from perilune.sim.optimum import Solver
+from perilune.sim.records import Array, Fields
+from perilune.sim.scenario import Charted, Names, Rendering, Scenario
 from perilune.sim.simulator import Simulator, Space
-
-if TYPE_CHECKING:
-    from perilune.sim.mission import Mission
-
-EVALUATION_SLOTS = 2048  # episodes in flight at once
 
 
 @dataclasses.dataclass(frozen=True)
-class CompiledScenario:
-    kind: str
-    settings: MissionTables
-    source: str = dataclasses.field(compare=False)  # where the settings came from
-    verdict_episodes = 1000
+class CompiledScenario(Scenario):
+    definition: Definition = dataclasses.field(repr=False)
+    made_for: CompiledScenario | None = None  # whose on-board constants fly; else its own
+    observed: tuple[str, ...] = ()
+
     is_outside = False
+    verdict_episodes = 1000
+    flown_slots = 2048
+
+    @functools.cached_property
+    def params(self) -> Array:
+        try:
+            params = completed(self.definition).pack(self.settings)  # type: ignore[misc]
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+        if self.made_for and "onboard" in params.dtype.fields:  # type: ignore[operator]
+            params["onboard"] = self.made_for.params["onboard"]
+        return params
 
     @functools.cached_property
     def mission(self) -> Mission:
-        try:
-            return catalogue.blueprint(self.kind).build(self.settings)
-        except InputError as error:
-            raise InputError(f"{self.source}: {error}") from None
+        params = self.params
+        with blaming(self.source, theirs=not is_ours(self.kind)):
+            mission = Mission(self.definition, params, self.observed)
+            if not is_ours(self.kind):
+                dry_run(self.definition, mission)
+            return mission
+
+    @property
+    def digest(self) -> str:
+        return self.mission.digest
+
+    @property
+    def names(self) -> Names:
+        """A network over a set, or one that sees frames, has no inputs of fixed meaning."""
+        if self.camera or self.definition.members:
+            return Names()
+        return Names(tuple(one.name for one in self.mission.inputs), self.mission.action_names)
+
+    def with_names(self, names: Names) -> Self:
+        if not (names.inputs and self.names.inputs):
+            return self
+        if names.actions != self.names.actions:
+            raise InputError(
+                f"{self.source}: the policy has the actions {list(names.actions)}, "
+                f"and the mission now has {list(self.names.actions)}."
+            )
+        known = {one.name for one in self.mission.declared}
+        if lost := [name for name in names.inputs if name not in known]:
+            raise InputError(
+                f"{self.source}: the policy was trained on the input '{lost[0]}', "
+                "which the mission no longer gives."
+            )
+        is_whole = names.inputs == self.names.inputs
+        return self if is_whole else dataclasses.replace(self, observed=names.inputs)
+
+    def with_controller_of(self, made_for: Self) -> Self:
+        return dataclasses.replace(self, made_for=made_for)
+
+    def learner_defaults(self, learner: str) -> Tables:
+        defaults = self.definition.learner_defaults or {}
+        return (defaults(self.settings) if callable(defaults) else defaults).get(learner, {})
 
     @property
     def charted(self) -> Charted:
-        mission = self.mission
-        return Charted(mission.action_names, mission.charted_columns, mission.charted_metric)
+        shown = self.mission.definition
+        return Charted(self.mission.action_names, (*shown.charted_columns,), shown.charted_metric)
+
+    @property
+    def _spaces(self) -> tuple[Space, Space]:
+        return self.mission.observation_space, self.mission.action_space
+
+    def _simulator(self, slots: int, mode: AutoresetMode, threads: int | None) -> Simulator:
+        from perilune.sim.driver import Driver
+
+        return Driver(self.mission, slots, mode, threads)
+
+    def reference_simulator(self, slots: int) -> Simulator:
+        if self.definition.reference is None:
+            raise InputError(f"The mission '{self.kind}' has no counterpart in Gymnasium.")
+        make = functools.partial(self.definition.reference, self.settings)
+        ledger = dataclasses.replace(self.mission.ledger, reward_terms=())
+        slots = min(slots, GymScenario.flown_slots)
+        return self._seen(
+            lambda _: GymSimulator(make, slots, False, ledger), AutoresetMode.DISABLED
+        )
 
     @property
     def pilots(self) -> tuple[str, ...]:
-        return tuple(filter(self.settings.suits, catalogue.blueprint(self.kind).pilots))
+        return tuple(filter(self.settings.suits, self.definition.pilots))
 
-    @property
-    def spaces(self) -> tuple[Space, Space]:
-        return self.mission.observation_space, self.mission.action_space
-
-    def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
-        from perilune.sim.driver import Driver
-        from perilune.sim.kernels import RESET_SAME_STEP, REST
-
-        if resets:
-            return Driver(self.mission, slots, RESET_SAME_STEP, threads)
-        return Driver(self.mission, min(slots, EVALUATION_SLOTS), REST, threads)
-
-    def reference_simulator(self, slots: int) -> Simulator:
-        from perilune.sim.gym_simulator import GymSimulator
-
-        if self.mission.reference is None:
-            raise InputError(f"The mission '{self.kind}' has no counterpart in Gymnasium.")
-        ledger = dataclasses.replace(self.mission.ledger, reward_terms=())
-        return GymSimulator(self.mission.reference, min(slots, OUTSIDE_SLOTS), False, ledger)
-
-    def pilot(self, name: str) -> Act:
+    def pilot(self, name: str) -> Controller:
         if name not in self.pilots:
-            hint = suggest(name, self.pilots)
-            raise InputError(
-                f"{self.source}: with these settings there is no pilot '{name}'. {hint}"
-            )
+            return super().pilot(name)
         from perilune.sim.kernels import pilot_kernel
 
-        fly_slots = pilot_kernel(catalogue.folder(self.kind).pilot(name))
-        mission = self.mission
-        shape = mission.action_space.shape or ()
-        params = mission.pilot_params(name) if mission.pilot_params else mission.params
+        mission, pilot_params = self.mission, self.mission.definition.pilot_params
+        fly_slots, shape = pilot_kernel(self.definition.pilots[name]), mission.action_space.shape
+        params = pilot_params(mission.params, name) if pilot_params else mission.params
 
         def act(observations: Array) -> Array:
             actions = np.zeros((len(observations), *(shape or (1,))))
             fly_slots(np.ascontiguousarray(observations), params, actions)
-            return actions.reshape(-1, *shape)
+            return actions.reshape(-1, *(shape or ()))
 
-        return act
+        return Law(act)
+
+    @property
+    def has_optimum(self) -> bool:
+        return bool(self.definition.optimum and self.settings.has_optimum)
+
+    def solver(self) -> Solver:
+        optimum = self.definition.optimum
+        return optimum(self) if optimum and self.has_optimum else super().solver()
 
     def states(self, snapshots: Array) -> Any:
-        return snapshots.view(self.mission.state.dtype).view(np.recarray)
+        return Fields(snapshots.view(self.mission.state_dtype))
 
     def columns(self, flight: Flight) -> dict[str, Array]:
-        return self.mission.columns(self.states(flight.snapshots), self.mission.values)
+        return self.mission.definition.columns(self.states(flight.snapshots), self.mission.values)
 
     def sampled(self, snapshots: Array) -> dict[str, Array]:
-        sampled = self.mission.sampled
-        return sampled(self.states(snapshots), self.mission.values) if sampled else {}
+        return self.mission.definition.sampled(self.states(snapshots), self.mission.values)
 
     def rendering(self, flight: Flight) -> Rendering:
         from perilune.sim.drawing.raster import paint
 
-        mission, params = self.mission, self.mission.values
+        shown, params = self.mission.definition, self.mission.values
         states = self.states(self.smooth_snapshots(flight))
-        scene = functools.partial(mission.scene, states)
-        path_scene = functools.partial(mission.path_scene, states, params)
+
+        def scene(moment: int) -> Any:
+            return shown.scene(states, moment, params)
+
         return Rendering(
-            mission.columns(states, params)["time_s"],
-            lambda moments: in_threads(paint, (scene(moment, params) for moment in moments)),
-            lambda: paint(path_scene(), zoom=2),
-            lambda moment: scene(moment, params),
-            path_scene,
+            shown.columns(states, params)["time_s"],
+            lambda moments: in_threads(paint, map(scene, moments)),
+            lambda: paint(shown.path_scene(states, params), zoom=2),
+            scene,
+            lambda: shown.path_scene(states, params),
         )
 
     def smooth_snapshots(self, flight: Flight) -> Array:
         """Where decisions are too far apart for a film, fly the same flight again in short ones."""
         from perilune.sim.driver import Driver
-        from perilune.sim.kernels import REST
 
-        if self.mission.step_by_step is None:
+        if self.definition.step_by_step is None:
             return flight.snapshots
-        mission, actions = self.mission.step_by_step(flight.actions)
-        driver, only = Driver(mission, 1, REST), np.zeros(1, int)
+        params, actions = self.definition.step_by_step(self.params, flight.actions)
+        driver = Driver(Mission(self.definition, params), 1, AutoresetMode.DISABLED)
         driver.reset(flight.seed)
+        only = np.zeros(1, int)
         snapshots = [driver.snapshot(only)]
         for action in actions:
             ended = driver.step(action[None]).terminated[0]

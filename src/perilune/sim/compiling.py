@@ -7,16 +7,12 @@ or a constant elsewhere. We name each kernel after a digest of all the code and 
 import contextlib
 import enum
 import hashlib
+import weakref
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
-from numba.core import event
-from numba.extending import register_jitable
-
-from perilune.core.notices import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,18 +21,54 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
+_waiting: list[Callable[[], object]] = []
+_registered: weakref.WeakSet[FunctionType] = weakref.WeakSet()
+
+
+def before_compiling(teach_numba: Callable[[], object]) -> None:
+    """Put this off until the next kernel, so that a mission is declared without importing Numba."""
+    _waiting.append(teach_numba)
+
+
 def compiled(function: Function) -> Function:
     """Let kernels call this function. Called from Python, it stays plain Python."""
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    return _marked(function, forceinline=True)
+
+
+def checked(function: Function) -> Function:
+    """As `compiled`, for a user's code: an index out of bounds is an error."""
+    return _marked(function, boundscheck=True)
+
+
+def _marked(function: Function, **options: bool) -> Function:
+    def register() -> None:
+        from numba.extending import register_jitable
+
+        register_jitable(**options, **OPTIONS)(function)
+
+    if isinstance(function, FunctionType) and function not in _registered:
+        _registered.add(function)
+        before_compiling(register)
+    return function
+
+
+def digest(*values: object) -> str:
+    """Of all the code and constants that these values reach."""
+    return hashlib.sha256(repr([OPTIONS, *_contents(values, set())]).encode()).hexdigest()[:24]
 
 
 def kernel(function: Any) -> Any:
     """An entry point from Python: compiled on its first call, cached on disk, free of the GIL."""
-    digest = hashlib.sha256(repr([OPTIONS, *_contents(function, set())]).encode()).hexdigest()
+    import numba
+
+    from perilune.sim.extensions import TAUGHT
+
+    while _waiting:
+        _waiting.pop(0)()
     entry = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     stand_in = FunctionType(_stand_in.__code__, globals())
     # The name picks the cache's files, so processes that compile different missions never race.
-    entry.__qualname__ = stand_in.__qualname__ = f"{function.__name__}_{digest[:24]}"
+    entry.__qualname__ = stand_in.__qualname__ = f"{function.__name__}_{digest(function, TAUGHT)}"
     dispatcher = numba.njit(nogil=True, **OPTIONS)(entry)
     dispatcher.is_perilune_kernel, dispatcher.py_func = True, stand_in
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every start
@@ -98,15 +130,3 @@ def _names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names(constant)
-
-
-class _CacheMissListener(event.Listener):  # type: ignore[misc]
-    def on_start(self, compilation: Any) -> None:
-        if hasattr(compilation.data["dispatcher"], "is_perilune_kernel"):
-            announce_compiling()
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CacheMissListener())

@@ -1,29 +1,34 @@
 """The batch driver: a mission as many slots, with the time limit, resets and threads."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from perilune.core.errors import InputError
+from perilune.core.notices import log
 from perilune.sim import kernels
-from perilune.sim.kernels import NEXT_SEED_DUE, RESET_DUE, RESET_SAME_STEP, TRUNCATED, Control
+from perilune.sim.drawing.frames import View, central_square
+from perilune.sim.kernels import NEXT_SEED_DUE, ON_ENDING, RESET_DUE, TRUNCATED, Control
 from perilune.sim.mission import Mission
-from perilune.sim.records import Array, record_dtype
+from perilune.sim.records import Array, Fields, leaves, record_dtype
+from perilune.sim.shapes import Colour
 from perilune.sim.simulator import MAX_SEED, MAX_SLOTS, TIME_LIMIT, Choose, Learn, Space, Step
 from perilune.sim.threads import ThreadPool
 
 
 class Driver:
-    """A `Simulator` of one of our missions. An episode depends on its seed and actions alone."""
+    """A `Simulator` of a compiled mission. An episode depends on its seed and actions alone."""
 
     def __init__(
         self,
         mission: Mission,
         slots: int,
-        on_ending: int = RESET_SAME_STEP,
+        mode: AutoresetMode = AutoresetMode.SAME_STEP,
         threads: int | None = None,
     ) -> None:
         if not 1 <= slots <= MAX_SLOTS:
@@ -43,8 +48,9 @@ class Driver:
         self.shared = np.zeros(1, record_dtype(*parts))
         self.shared["params"] = mission.params
         self.shared["control"] = Control.pack(
-            on_ending=on_ending,
+            on_ending=ON_ENDING[mode],
             time_limit_steps=mission.time_limit_steps or 0,
+            endings=len(type(mission.definition.success)) - 1,
             first_term=self.ledger.first_term,
         )
 
@@ -54,17 +60,20 @@ class Driver:
         self._action_bounds = np.array(bounds, float)
         self._action_shape = (slots, *(space.shape or ()))
         self._actions = np.zeros((slots, self._action_bounds.shape[1]))
-        width = mission.observation_space.shape[0] + mission.critic_only
-        self._step = Step.zeros(slots, width)
-        self._threads = 1 if mission.may_raise else threads
+        self._step, self._places = Step.zeros(slots, len(mission.inputs)), mission.places
+        self._threads = threads
         self._pool = self._new_pool()
 
     @property
     def _arrays(self) -> tuple[Array, ...]:
-        return self.records, self.shared, self._actions, self.tallies, *self._step
+        return self.records, self.shared, self._actions, self.tallies, self._places, *self._step
 
     def _new_pool(self) -> ThreadPool:
         return ThreadPool(kernels.batch_kernel(self.mission.rules), self._threads, *self._arrays)
+
+    def limit_steps(self, time_limit_steps: int | None) -> None:
+        """In place of the mission's own time limit."""
+        self._control["time_limit_steps"] = time_limit_steps or 0
 
     def reset(self, seed: int, slots: int | None = None) -> Array:
         self.tallies[:], self.records["outcome"] = 0.0, TRUNCATED
@@ -77,7 +86,7 @@ class Driver:
             self.records["seed"][which] = checked_seeds(seeds)
         self.records["outcome"][which] = RESET_DUE if seeds is not None else NEXT_SEED_DUE
         self._control["only_resets"] = True
-        self._pool.run()
+        self._run(self._pool.run)
         self._control["only_resets"] = False
         return self._step.observation
 
@@ -104,20 +113,37 @@ class Driver:
             raise InputError(
                 f"The action {given[bad]} of slot {bad} is not in {self.action_space}."
             )
-        self._pool.run()
+        self._run(self._pool.run)
         return self._step
 
     def run_compiled(self, choose: Choose, learn: Learn, memory: Any, steps: int) -> None:
         loop = kernels.learning_kernel(self.mission.rules, choose, learn)
-        loop(steps, memory, self._step, *self._arrays)
+        self._run(loop, steps, memory, self._step, *self._arrays)
+
+    def _run(self, compiled: Callable[..., None], *arguments: Any) -> None:
+        try:
+            compiled(*arguments)
+        except (ArithmeticError, AssertionError, IndexError, ValueError) as error:
+            raise InputError(f"The mission's code failed in flight: {error!r}.") from error
 
     def snapshot(self, slots: Array) -> Array:
         """As plain bytes, which NumPy copies and joins far faster than nested records."""
-        return self.records["state"].view(f"V{self.mission.state.dtype.itemsize}")[slots]
+        return self.records["state"].view(f"V{self.mission.state_dtype.itemsize}")[slots]
+
+    def shoot(self, slots: Array, frames: Array) -> None:
+        """Put the camera's frame of each of these slots in its row."""
+        kernels.camera_kernel(self.mission.definition.draw)(
+            self.records, slots, frames, *self._view
+        )
+
+    @functools.cached_property
+    def _view(self) -> tuple[View, Colour]:
+        scene = self.mission.definition.scene(self.states(), 0, self.mission.values)
+        return central_square(scene), scene.background
 
     def states(self) -> Any:
         """Each slot's state, with fields as attributes. A view: the next step changes it."""
-        return self.records["state"].view(np.recarray)
+        return Fields(self.records["state"])
 
     def outcome_name(self, slot: int) -> str:
         """How this slot's last finished episode ended."""
@@ -126,7 +152,7 @@ class Driver:
 
     def succeeded(self, slots: Array) -> Array:
         """Whether each of these slots' last finished episode was a success."""
-        return self.records["last_outcome"][slots] == self.mission.success.value
+        return self.records["last_outcome"][slots] == self.mission.definition.success.value
 
     def take_tallies(self) -> Array:
         taken = self.tallies.copy()
@@ -134,18 +160,24 @@ class Driver:
         return taken
 
     def save(self) -> dict[str, Array]:
-        return {
-            "records": self.records.view(np.uint8).copy(),
-            "observation": self._step.observation.copy(),
-            "tallies": self.tallies.copy(),
-        }
+        """Each field by its name, so that the code may move them. Tallies are taken each round."""
+        return {f"slots.{name}": view.copy() for name, view in self._saved_fields().items()}
+
+    def _saved_fields(self) -> dict[str, Array]:
+        fields = leaves(self.records) | {"observation": self._step.observation}
+        sums = zip(self.ledger.reward_terms, fields.pop("term_sums").T, strict=True)
+        return fields | {f"term_sums.{name}": view for name, view in sums}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        """A state's fields and the metrics only ever grow at the end, where zero is harmless."""
-        records = saved["records"].reshape(self.slots, -1)
-        _fill(self.records.view(np.uint8).reshape(self.slots, -1), records)
-        _fill(self.tallies, saved["tallies"])
-        self._step.observation[:] = saved["observation"]
+        """Episodes in flight go on if all of the state was saved. Else they start anew."""
+        fields = self._saved_fields()
+        for name, view in fields.items():
+            stored = saved.get(f"slots.{name}")
+            if stored is None or (stored.shape, stored.dtype) != (view.shape, view.dtype):
+                log.info("The episodes in flight start anew, since %s was not saved so.", name)
+                return
+        for name, view in fields.items():
+            view[:] = saved[f"slots.{name}"]
 
     def close(self) -> None:
         pass
@@ -156,11 +188,6 @@ class Driver:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._pool = self._new_pool()
-
-
-def _fill(rows: Array, leading_columns: Array) -> None:
-    rows[:] = 0
-    rows[:, : leading_columns.shape[1]] = leading_columns
 
 
 def checked_seeds(seeds: ArrayLike) -> Array:

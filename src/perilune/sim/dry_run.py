@@ -1,61 +1,128 @@
-"""Flies a user's mission briefly as plain Python, where a mistake shows its own file and line."""
+"""Tries a user's mission before it flies, first as plain Python, where a mistake shows its line."""
 
+import contextlib
 import copy
-import traceback
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
-from perilune.core.errors import InputError
-from perilune.sim.mission import FLYING, Mission
-from perilune.sim.random import Stream, seed_stream
+from perilune.core.errors import InputError, blame
+from perilune.sim.definition import FLYING, Definition
+from perilune.sim.mission import Mission
+from perilune.sim.observation import Observation
+from perilune.sim.records import Array, Fields
 from perilune.sim.shapes import Scene
+from perilune.sim.simulator import Space
 
 STEPS = 50
-PACKAGE = str(Path(__file__).parents[1])
-Function = Callable[..., Any]
 
 
-def dry_run(mission: Mission, reset: Function, step: Function, reward_type: type) -> None:
+@contextlib.contextmanager
+def blaming(source: str, theirs: bool) -> Iterator[None]:
+    """An error names the mission's source and, if the code is a user's, its line."""
     try:
-        with np.errstate(all="ignore"):  # the random stream overflows by design
-            first, second = (_fly(mission, reset, step, reward_type) for _ in range(2))
-            scene = mission.scene(first.view(np.recarray), len(first) - 1, mission.values)
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error.__cause__
+    except Exception as error:
+        if not theirs:
+            raise
+        raise InputError(f"{source}: {blame(error)}") from error
+
+
+def dry_run(given: Definition, mission: Mission) -> None:
+    from perilune.sim.driver import Driver
+
+    shown, params = mission.definition, mission.values
+    mission.params.flags.writeable = False  # all slots share them
+    mission.values = Fields(mission.params[0])
+    with np.errstate(all="ignore"):  # the random stream overflows by design
+        _check_returns(given, mission)
+        first, second = _fly(mission), _fly(mission)
+        if first.tobytes() != second.tobytes():
+            raise InputError("one seed gave two episodes. Sample only from the stream.")
+        states = Fields(first)
+        _check("measure", shown.measure(states[-1], params), given.measure and given.metrics)
+        if given.at_time_limit:
+            _check("at_time_limit", shown.at_time_limit(states[-1], params), type(given.success))
+        _check("scene", shown.scene(states, len(states) - 1, params), Scene)
+        shown.sampled(states, params)
+        for role, name, known in [
+            *(
+                ("charted_columns", one, shown.columns(states, params))
+                for one in shown.charted_columns
+            ),
+            ("charted_metric", shown.charted_metric, [None, *mission.ledger.metrics]),
+        ]:
+            if name not in known:
+                raise InputError(f"{role}: there is no '{name}'.")
+        for pilot in given.pilots.values():
+            seen = np.zeros(mission.observation_space.shape, np.float32)
+            pilot(seen, params, np.zeros(mission.action_space.shape or 1))
+    mission.params.flags.writeable = True
+    try:
+        Driver(mission, 1, AutoresetMode.DISABLED).reset(0)
     except InputError:
         raise
-    except Exception as error:  # whatever someone else's code raises
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if not frame.filename.startswith(PACKAGE)]
-        place = f"{Path(theirs[0].filename).name}, line {theirs[0].lineno}: " if theirs else ""
-        raise InputError(f"{place}{type(error).__name__}: {error}") from error
-    if first.tobytes() != second.tobytes():
-        raise InputError("one seed gave two episodes. Draw random numbers only from the stream.")
-    if not isinstance(scene, Scene):
-        raise InputError(f"scene must return a Scene, not a {type(scene).__name__}.")
+    except Exception as error:  # Numba has no one kind of error
+        raise InputError(f"its code cannot be compiled. {_cause(error, given)}") from None
 
 
-def _fly(mission: Mission, reset: Function, step: Function, reward_type: type) -> Any:
-    """The states of seed 0's first steps, under random actions."""
-    states, params = np.zeros(STEPS + 1, mission.state.dtype), mission.params.copy()
-    params.flags.writeable = False  # all slots share them
-    rows, values = states.view(np.recarray), params.view(np.recarray)[0]
-    stream, actions = Stream.pack().view(np.recarray)[0], copy.deepcopy(mission.action_space)
-    seed_stream(stream, 0)
+def _check(role: str, returned: Any, kind: Any) -> None:
+    if kind and not isinstance(returned, kind):
+        raise InputError(f"{role} must return a {kind.__name__}, and it returned {returned!r}.")
+
+
+def _check_returns(given: Definition, mission: Mission) -> None:
+    state, stream = mission.start(0)
+    if given.reset(state, mission.values, stream) is not None:
+        raise InputError("reset must set the state's fields, and return nothing.")
+    if given.onboard and given.onboard.command:
+        return  # its step takes commands, which `_fly` works out
+    action = np.array(_random_actions(mission).sample(), float, ndmin=1)
+    returned = given.step(state, mission.values, action, stream)
+    kinds = given.reward_terms or Real, type(given.success)
+    if not (
+        type(returned) is tuple and len(returned) == 2 and all(map(isinstance, returned, kinds))
+    ):
+        wanted = f"({(given.reward_terms or float).__name__}, {kinds[1].__name__})"
+        raise InputError(f"step must return {wanted}, and it returned {returned!r}.")
+
+
+def _random_actions(mission: Mission) -> Space:
+    actions = copy.deepcopy(mission.action_space)
     actions.seed(0)
-    if reset(rows[0], values, stream) is not None:
-        raise InputError("reset must fill in the state that it is given, and return nothing.")
-    for time in range(1, STEPS + 1):
-        states[time] = states[time - 1]
-        result = step(rows[time], values, np.array(actions.sample(), float, ndmin=1), stream)
-        kinds = (Real if reward_type is float else reward_type, mission.outcomes)
-        if not (
-            isinstance(result, tuple) and len(result) == 2 and all(map(isinstance, result, kinds))
-        ):
-            wanted = f"({reward_type.__name__}, {mission.outcomes.__name__})"
-            raise InputError(f"step must return {wanted}, and it returned {result!r}.")
-        if result[1] != FLYING:
+    return actions
+
+
+def _fly(mission: Mission) -> Array:
+    """The states of seed 0's first steps, under random actions."""
+    actions = _random_actions(mission)
+    state, stream = mission.start(0)
+    states = [np.array(state, copy=True)]
+    for _ in range(STEPS):
+        action = np.array(actions.sample(), float, ndmin=1)
+        _, outcome = mission.rules.step(state, mission.values, action, stream)
+        mission.rules.observe(state, mission.values, observation := Observation())
+        if observation.inputs != mission.declared:
+            raise InputError("observe must add the same inputs, with the same units, in any state.")
+        states.append(np.array(state, copy=True))
+        if outcome != FLYING:
             break
-    return states[: time + 1]
+    return np.array(states)
+
+
+def _cause(error: Exception, given: Definition) -> str:
+    """From Numba's long account, the innermost reason and place."""
+    if isinstance(error, KeyError):
+        return f"{given.step.__code__.co_filename} uses {error}, which is no field of its record."
+    lines = [line.strip() for line in re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()]
+    starts = [at for at, line in enumerate(lines) if "Failed in nopython mode" in line]
+    inner = [line for line in lines[starts[-1] + 1 if starts else 0 :] if line]
+    places = [line for line in inner if line.startswith('File "') and "perilune/sim" not in line]
+    place = places[0] if places else f'File "{given.step.__code__.co_filename}":'
+    return f"{place} {inner[0] if inner else type(error).__name__}"

@@ -1,11 +1,12 @@
-"""Our missions as Gymnasium environments, single and vector."""
+"""Missions as Gymnasium environments, single and vector."""
 
-import dataclasses
+import os
 from typing import Any, cast
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -14,53 +15,71 @@ from perilune.core.tables import stack
 from perilune.sim import catalogue
 from perilune.sim.camera import FrameSimulator
 from perilune.sim.compiled_scenario import CompiledScenario
+from perilune.sim.definition import Definition
 from perilune.sim.driver import Driver
-from perilune.sim.filmed_scenario import FilmedScenario
-from perilune.sim.kernels import RESET_NEXT_STEP, RESET_SAME_STEP, REST
 from perilune.sim.loading import check_scenario, read_mission
 from perilune.sim.mission import Mission
 from perilune.sim.records import Array
 from perilune.sim.simulator import MAX_SEED
 
-ON_ENDING = {
-    AutoresetMode.NEXT_STEP: RESET_NEXT_STEP,
-    AutoresetMode.SAME_STEP: RESET_SAME_STEP,
-    AutoresetMode.DISABLED: REST,
-}
 Info = dict[str, Any]
+Named = str | os.PathLike[str] | Definition
 
 
-def _scenario(preset: str, named: str | None, options: dict[str, Any]) -> CompiledScenario:
+def make(mission: Named, max_episode_steps: int | None, **options: Any) -> gymnasium.Env[Any, Any]:
+    """As if the mission had an id. Its simulator counts the steps too, to judge the last."""
+    limit = max_episode_steps or _time_limit_steps(mission)
+    given = {"mission": mission, "time_limit_steps": limit}
+    spec = EnvSpec(
+        "perilune/Mission-v0", f"{__name__}:MissionEnv", max_episode_steps=limit, kwargs=given
+    )
+    return gymnasium.make(spec, **options)
+
+
+def make_vec(
+    mission: Named, num_envs: int, max_episode_steps: int | None, **options: Any
+) -> VectorEnv[Any, Any, Any]:
+    limit = max_episode_steps or _time_limit_steps(mission)
+    return MissionVectorEnv(num_envs, mission=mission, max_episode_steps=limit, **options)
+
+
+def _time_limit_steps(mission: Named) -> int | None:
+    return _scenario(mission, {}).definition.time_limit_steps
+
+
+def _scenario(named: Named, options: dict[str, Any], preset: str | None = None) -> CompiledScenario:
     """An option is a table of settings, or a keyword of the environment that we mirror."""
-    named, kind = named or preset, catalogue.mission_of(preset)
-    tables = read_mission(named)[1]
-    scenario = check_scenario(tables, named)
-    if scenario.kind != kind:  # the id carries its mission's time limit
-        raise InputError(f"{named} is a '{scenario.kind}' mission, and this id is for '{kind}'.")
+    name, tables = read_mission(named)
+    source = name if isinstance(named, Definition) else os.fspath(named)
+    if preset and tables.get("mission") != (kind := catalogue.mission_of(preset)):
+        # The id carries its mission's time limit.
+        raise InputError(
+            f"{source} is a '{tables.get('mission')}' mission, and this id is for '{kind}'."
+        )
+    scenario = check_scenario(tables, source)
+    if not isinstance(scenario, CompiledScenario):
+        raise InputError(f"{source} is Gymnasium's own, so make it with gymnasium.make.")
     aliases = scenario.settings.gymnasium_options
     known = [*aliases, *type(scenario.settings).model_fields]
     for option in options:
         if option.partition(".")[0] not in known:
-            raise InputError(f"{named}: unknown option '{option}'. {suggest(option, known)}")
+            raise InputError(f"{source}: unknown option '{option}'. {suggest(option, known)}")
     changes = {aliases.get(option, option): value for option, value in options.items()}
-    return cast(CompiledScenario, check_scenario(stack(tables, changes), named))
+    return cast(CompiledScenario, check_scenario(stack(tables, changes), source))
 
 
 def _simulators(
     scenario: CompiledScenario,
     slots: int,
     mode: AutoresetMode,
-    time_limit_steps: int | None = None,
+    time_limit_steps: int | None,
     threads: int | None = None,
 ) -> tuple[Driver, Driver | FrameSimulator]:
     """The driver, and what to step: the driver again, or a camera on it."""
-    mission = dataclasses.replace(scenario.mission, time_limit_steps=time_limit_steps)
-    if not isinstance(scenario, FilmedScenario):
-        driver = Driver(mission, slots, ON_ENDING[mode], threads)
-        return driver, driver
-    on_ending = RESET_NEXT_STEP if mode == AutoresetMode.NEXT_STEP else REST
-    driver = Driver(mission, slots, on_ending, threads)
-    return driver, scenario.filming(driver, mode)
+    batch: Any = scenario.batch(slots, mode, threads)
+    driver = batch.inner if scenario.camera else batch
+    driver.limit_steps(time_limit_steps)
+    return driver, batch
 
 
 def _seen(rows: Array, space: spaces.Box) -> Array:
@@ -83,7 +102,11 @@ def _picture(driver: Driver, slot: int) -> Array:
     from perilune.sim.drawing.raster import paint  # most programs never draw
 
     return np.array(
-        paint(driver.mission.scene(driver.states()[slot : slot + 1], 0, driver.mission.values))
+        paint(
+            driver.mission.definition.scene(
+                driver.states()[slot : slot + 1], 0, driver.mission.values
+            )
+        )
     )
 
 
@@ -94,22 +117,25 @@ class MissionEnv(gymnasium.Env[Array, Any]):
 
     def __init__(
         self,
-        preset: str,
-        mission: str | None = None,
+        preset: str | None = None,
+        mission: Named | None = None,
+        time_limit_steps: int | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        scenario = _scenario(preset, mission, options)
-        self.driver, self._batch = _simulators(scenario, 1, AutoresetMode.DISABLED)
+        scenario = _scenario(mission or preset or "", options, preset)
+        self.driver, self._batch = _simulators(
+            scenario, 1, AutoresetMode.DISABLED, time_limit_steps
+        )
         built, self._space = scenario.mission, cast(spaces.Box, self._batch.observation_space)
         self.observation_space, self.action_space = self._space, built.action_space
         self.metadata = {**self.metadata, "render_fps": _frames_per_s(built)}
         self.render_mode = _check_render_mode(render_mode)
-        self._started = self._ended = False
+        self._started = self._terminated = self._truncated = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        self._ended = False
+        self._terminated = self._truncated = False
         if seed is None and self._started:
             observations = self._batch.reset_slots(0)
         else:
@@ -118,13 +144,15 @@ class MissionEnv(gymnasium.Env[Array, Any]):
         return _seen(observations[0], self._space), {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
-        observations, rewards, terminated, _, _ = self._batch.step((action,))
+        observations, rewards, terminated, truncated, _ = self._batch.step((action,))
         info: Info = {"is_success": False}
-        self._ended |= terminated.item()  # and it stays so until the next reset
-        if ended := self._ended:
+        self._terminated |= terminated.item()  # and it stays so until the next reset
+        self._truncated |= truncated.item()
+        if self._terminated or self._truncated:
             outcome = self.driver.outcome_name(0)
             info = {"is_success": outcome == self.driver.ledger.success, "outcome": outcome}
-        return _seen(observations[0], self._space), rewards.item(), ended, False, info
+        seen = _seen(observations[0], self._space)
+        return seen, rewards.item(), self._terminated, self._truncated, info
 
     def render(self) -> Any:
         return _picture(self.driver, 0) if self.render_mode else None
@@ -138,15 +166,16 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
     def __init__(
         self,
         num_envs: int,
-        preset: str,
-        mission: str | None = None,
+        preset: str | None = None,
+        mission: Named | None = None,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        scenario, mode = _scenario(preset, mission, options), AutoresetMode(autoreset_mode)
+        scenario = _scenario(mission or preset or "", options, preset)
+        mode = AutoresetMode(autoreset_mode)
         self.driver, self._batch = _simulators(scenario, num_envs, mode, max_episode_steps, threads)
         built, self._space = scenario.mission, cast(spaces.Box, self._batch.observation_space)
         self.num_envs = num_envs

@@ -1,23 +1,8 @@
-"""Who flies an episode, and its record."""
+"""The record of one episode."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 from perilune.sim.records import Array
-
-Act = Callable[[Array], Array]  # flat observations, a row each, to actions
-
-
-@runtime_checkable
-class Remembering(Protocol):
-    """An `Act` with memory."""
-
-    def __call__(self, observations: Array, /) -> Array: ...
-
-    def reset(self) -> None: ...
-
-    def keep(self, mask: Array) -> None:
-        """From now on it is shown only these of its rows."""
 
 
 class Flight(NamedTuple):

@@ -17,13 +17,12 @@ from pydantic import Field
 
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.tables import Tables
-from perilune.sim.camera import OUTSIDE_FLOWN_SLOTS, Camera, FrameSimulator, camera_of
+from perilune.sim.camera import Camera
 from perilune.sim.catalogue import GYM_PREFIX
-from perilune.sim.drawing.frames import frame_space
-from perilune.sim.flight import Act, Flight
+from perilune.sim.flight import Flight
 from perilune.sim.gym_simulator import GymSimulator
 from perilune.sim.records import Array
-from perilune.sim.scenario import OUTSIDE_SLOTS, Charted, Rendering
+from perilune.sim.scenario import Charted, Rendering, Scenario
 from perilune.sim.settings import MissionTables
 from perilune.sim.simulator import Simulator
 
@@ -41,14 +40,12 @@ class GymSettings(MissionTables):
 
 
 @dataclasses.dataclass(frozen=True)
-class GymScenario:
-    kind: str
-    settings: GymSettings
-    verdict_episodes = 100
+class GymScenario(Scenario):
     is_outside = True
-    pilots = ()
+    verdict_episodes = 100
+    flown_slots = 16
 
-    def _make(self, **options: Any) -> gymnasium.Env[Any, Any]:
+    def make(self, **options: Any) -> gymnasium.Env[Any, Any]:
         options = {"disable_env_checker": True, **self.settings.environment, **options}
         try:
             env = gymnasium.make(self.kind.removeprefix(GYM_PREFIX), **options)
@@ -60,7 +57,7 @@ class GymScenario:
                     f"{self.kind}: its {role} space is a {type(space).__name__}, "
                     "and only Box and Discrete are supported."
                 )
-            unseen = role == "observation" and camera_of(self.settings)
+            unseen = role == "observation" and self.camera
             if (size := spaces.flatdim(space)) > MAX_FEATURES and not unseen:
                 raise InputError(
                     f"{self.kind}: its {role} has {size:,} values; the limit is {MAX_FEATURES:,}."
@@ -69,25 +66,25 @@ class GymScenario:
             return gymnasium.wrappers.TimeLimit(env, TIME_LIMIT_STEPS)
         return env
 
-    def _make_drawn(self) -> gymnasium.Env[Any, Any]:
+    def _make_rendering(self) -> gymnasium.Env[Any, Any]:
         if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
-            raise PeriluneError(f"{self.kind} cannot be drawn: it has no 'rgb_array' render mode.")
+            raise PeriluneError(
+                f"{self.kind} cannot be rendered: it has no 'rgb_array' render mode."
+            )
         # Otherwise pygame's SDL turns SIGTERM into an event that nobody reads.
         os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-        return self._make(render_mode="rgb_array")
+        return self.make(render_mode="rgb_array")
 
     @functools.cached_property
     def _specimen(self) -> gymnasium.Env[Any, Any]:
         """A closed environment, to read spaces and metadata from."""
-        env = self._make()
+        env = self.make()
         env.close()
         return env
 
     @property
-    def spaces(self) -> tuple[Any, Any]:
-        env = self._specimen
-        seen = frame_space() if camera_of(self.settings) else env.observation_space
-        return seen, env.action_space
+    def _spaces(self) -> tuple[Any, Any]:
+        return self._specimen.observation_space, self._specimen.action_space
 
     @property
     def charted(self) -> Charted:
@@ -95,23 +92,16 @@ class GymScenario:
         first = int(getattr(space, "start", 0))
         return Charted(tuple(map(str, range(first, first + spaces.flatdim(space)))))
 
-    def simulator(self, slots: int, *, resets: bool, threads: int | None = None) -> Simulator:
-        if resets and slots > MAX_SLOTS:
+    def _simulator(self, slots: int, mode: AutoresetMode, threads: int | None) -> Simulator:
+        if slots > MAX_SLOTS:
             raise InputError(
                 f"{self.kind}: {slots:,} slots were asked for; the limit is {MAX_SLOTS:,}."
             )
-        if not camera_of(self.settings):
-            return GymSimulator(self._make, slots if resets else min(slots, OUTSIDE_SLOTS), resets)
-        slots = slots if resets else min(slots, OUTSIDE_FLOWN_SLOTS)
-        inner = GymSimulator(self._make_drawn, slots, resets=False)
-        mode = AutoresetMode.SAME_STEP if resets else AutoresetMode.DISABLED
-        return FrameSimulator(inner, inner.shoot, mode)
+        make = self._make_rendering if self.camera else self.make
+        return GymSimulator(make, slots, resets=mode == AutoresetMode.SAME_STEP)
 
     def reference_simulator(self, slots: int) -> Simulator:
         return self.simulator(slots, resets=False)
-
-    def pilot(self, name: str) -> Act:
-        raise InputError(f"{self.kind} has no scripted pilots.")
 
     def columns(self, flight: Flight) -> dict[str, Array]:
         """Time follows the environment's frame rate, or else counts steps."""
@@ -122,7 +112,7 @@ class GymScenario:
         return {"time_s": times_s, **observed}
 
     def sampled(self, snapshots: Array) -> dict[str, Array]:
-        """All that can be seen of an outside environment's draws is its first observation."""
+        """All that can be seen of an outside environment's start is its first observation."""
         return {f"start_observation_{index}": row for index, row in enumerate(snapshots.T)}
 
     def rendering(self, flight: Flight) -> Rendering:
@@ -143,7 +133,7 @@ class GymScenario:
 
         discrete = isinstance(self._specimen.action_space, spaces.Discrete)
         actions = flight.actions.tolist() if discrete else flight.actions
-        with contextlib.closing(self._make_drawn()) as env:
+        with contextlib.closing(self._make_rendering()) as env:
             try:
                 env.reset(seed=flight.seed)
                 taken = 0
@@ -153,4 +143,4 @@ class GymScenario:
                     taken = moment
                     yield Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
             except gymnasium.error.Error as error:
-                raise PeriluneError(f"{self.kind} cannot be drawn: {error}") from error
+                raise PeriluneError(f"{self.kind} cannot be rendered: {error}") from error

@@ -6,16 +6,27 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
 from perilune.sim.compiling import compiled, kernel
-from perilune.sim.mission import FLYING, Mission, Pilot, Rules
+from perilune.sim.definition import FLYING, Pilot
+from perilune.sim.drawing.coverage import Canvas, clear, fill
+from perilune.sim.drawing.frames import SIDE_PX, View
+from perilune.sim.extensions import writer_of
+from perilune.sim.mission import Mission, Rules
 from perilune.sim.random import Stream, next_seed, seed_stream
 from perilune.sim.records import Array, Record, record_dtype
+from perilune.sim.shapes import Colour
 from perilune.sim.simulator import Choose, Learn, Ledger, Step
 from perilune.sim.threads import shared_kernel
 
 # What a slot does when its episode ends.
 RESET_SAME_STEP, RESET_NEXT_STEP, REST = range(3)
+ON_ENDING = {
+    AutoresetMode.SAME_STEP: RESET_SAME_STEP,
+    AutoresetMode.NEXT_STEP: RESET_NEXT_STEP,
+    AutoresetMode.DISABLED: REST,
+}
 # Besides FLYING and the mission's endings, a slot's outcome can be one of these.
 TRUNCATED = -1
 RESET_DUE = -2  # to begin the episode of the seed that the slot holds
@@ -32,6 +43,7 @@ class Control(Record):
     on_ending: int
     only_resets: bool  # fly nothing, and start the episodes that the driver has asked for
     time_limit_steps: int  # 0 for none
+    endings: int
     first_term: int
 
 
@@ -43,8 +55,8 @@ def slot_dtype(mission: Mission) -> np.dtype[np.void]:
         ("steps", int),
         ("outcome", int),
         ("last_outcome", int),
-        ("term_sums", float, (len(mission.reward_terms._fields),)),
-        ("state", mission.state.dtype),
+        ("term_sums", float, (len(mission.ledger.reward_terms),)),
+        ("state", mission.state_dtype),
     )
 
 
@@ -57,7 +69,7 @@ class SlotFunctions(NamedTuple):
 
 @functools.cache
 def slot_functions(rules: Rules) -> SlotFunctions:
-    reset, step, _, measure = rules
+    reset, step, _, measure, at_time_limit = rules
 
     @compiled
     def begin(slot: Any, blank: Any, params: Any, seed: int) -> None:
@@ -77,19 +89,19 @@ def slot_functions(rules: Rules) -> SlotFunctions:
             slot.term_sums[index] += terms[index]
             reward += terms[index]
         slot.steps += 1
-        slot.outcome = outcome + 0  # an enum becomes its number
-        if slot.outcome == FLYING and slot.steps == control.time_limit_steps:
-            slot.outcome = TRUNCATED
-        if slot.outcome == FLYING:
-            return reward
+        slot.outcome = ending = outcome + 0  # an enum becomes its number
+        if ending == FLYING:
+            if slot.steps != control.time_limit_steps:
+                return reward
+            # However it is judged, the episode is only cut short, so its value still bootstraps.
+            slot.outcome, ending = TRUNCATED, at_time_limit(slot.state, params) + 0
+        if not FLYING <= ending <= control.endings:
+            raise ValueError("an outcome was returned that its enum does not have")
 
-        slot.last_outcome = slot.outcome
+        slot.last_outcome = TRUNCATED if ending == FLYING else ending
         tally[_EPISODES] += 1
         tally[_STEPS] += slot.steps
-        if slot.outcome == TRUNCATED:
-            tally[control.first_term - 1] += 1
-        else:
-            tally[_FIRST_OUTCOME + slot.outcome - 1] += 1
+        tally[control.first_term - 1 if ending == FLYING else _FIRST_OUTCOME + ending - 1] += 1
         for index in range(len(terms)):
             tally[_RETURN] += slot.term_sums[index]
             tally[control.first_term + index] += slot.term_sums[index]
@@ -105,19 +117,26 @@ def slot_functions(rules: Rules) -> SlotFunctions:
 def _slot_stepper(rules: Rules) -> Callable[..., None]:
     """Steps the slots from `start` to `stop`. One whose reset is due begins its episode instead."""
     begin, advance = slot_functions(rules)
-    observe = rules.observe
+    add_inputs = rules.observe
+
+    @compiled
+    def observe(state: Any, params: Any, places: Array, row: Array) -> None:
+        writer = writer_of(row, places)
+        add_inputs(state, params, writer)
+        if writer.added[0] != writer.declared:
+            raise ValueError("observe must add the same inputs in every state")
 
     @compiled
     def step_slots(start: int, stop: int, arrays: tuple[Array, ...]) -> None:
-        slots, shared, actions, tallies = arrays[:4]
-        observations, rewards, terminated, truncated, final_observations = arrays[4:]
+        slots, shared, actions, tallies, places = arrays[:5]
+        observations, rewards, terminated, truncated, final_observations = arrays[5:]
         params, control, blank = shared[0].params, shared[0].control, shared[0].blank
         for index in range(start, stop):
             slot = slots[index]
             rewards[index], terminated[index], truncated[index] = 0.0, False, False
             if slot.outcome == FLYING and not control.only_resets:
                 rewards[index] = advance(slot, params, control, actions[index], tallies[index])
-                observe(slot.state, params, observations[index])
+                observe(slot.state, params, places, observations[index])
                 if slot.outcome == FLYING:
                     continue
                 truncated[index] = slot.outcome == TRUNCATED
@@ -133,7 +152,7 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
             if slot.outcome == RESET_DUE or slot.outcome == NEXT_SEED_DUE:
                 seed = slot.seed if slot.outcome == RESET_DUE else next_seed(slot.stream)
                 begin(slot, blank, params, seed)
-                observe(slot.state, params, observations[index])
+                observe(slot.state, params, places, observations[index])
 
     return step_slots
 
@@ -177,3 +196,15 @@ def pilot_kernel(pilot: Pilot) -> Callable[[Array, Array, Array], None]:
             pilot(observations[index], params[0], actions[index])
 
     return kernel(fly_slots)
+
+
+@functools.cache
+def camera_kernel(draw: Callable[..., None]) -> Callable[..., None]:
+    def shoot(records: Array, slots: Array, frames: Array, view: View, sky: Colour) -> None:
+        steps = np.zeros((SIDE_PX, SIDE_PX))
+        for slot in slots:
+            canvas = Canvas(frames[slot], steps, *view)
+            clear(canvas, sky)
+            draw(records[slot].state, fill, canvas)
+
+    return kernel(shoot)

@@ -3,15 +3,17 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from perilune.core.errors import InputError, suggest
 from perilune.core.settings import check
 from perilune.core.tables import Tables, read_toml
 from perilune.sim import catalogue
-from perilune.sim.camera import camera_of
 from perilune.sim.catalogue import GYM_PREFIX
 from perilune.sim.compiled_scenario import CompiledScenario
-from perilune.sim.filmed_scenario import FilmedScenario
+from perilune.sim.defaults import completed
+from perilune.sim.definition import Definition
+from perilune.sim.dry_run import blaming
 from perilune.sim.gym_scenario import GymScenario, GymSettings
 from perilune.sim.scenario import Scenario
 
@@ -29,8 +31,10 @@ def _is_kind(text: str) -> bool:
     return text.startswith(GYM_PREFIX) or bool(DEFINITION.fullmatch(text))
 
 
-def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
+def read_mission(named: str | os.PathLike[str] | Definition) -> tuple[str, Tables]:
     """A short name for what the user named, and its tables, not yet checked."""
+    if isinstance(named, Definition):
+        return "Definition", {"mission": named}
     text = os.fspath(named)
     if preset := catalogue.presets().get(text):
         return text, read_toml(preset)
@@ -49,23 +53,30 @@ def read_mission(named: str | os.PathLike[str]) -> tuple[str, Tables]:
 
 
 def check_scenario(tables: Tables, source: str) -> Scenario:
-    """Checks the `mission` key and the mission's own tables."""
+    """Checks the `mission` key, which may hold a `Definition`, and the mission's own tables."""
     kind, known = tables.get("mission"), catalogue.missions()
-    own = {key: value for key, value in tables.items() if key not in ("mission", *RUN_KEYS)}
     if kind is None:
         raise InputError(f"{source}: the key 'mission' is missing, as in mission = \"{known[0]}\".")
-    outside = isinstance(kind, str) and kind.startswith(GYM_PREFIX)
-    if kind not in known and not (isinstance(kind, str) and _is_kind(kind)):
+    if isinstance(kind, Definition):
+        kind, definition = source, kind
+    elif not (isinstance(kind, str) and (kind in known or _is_kind(kind))):
         raise InputError(f"{source}: unknown mission {kind!r}. {suggest(str(kind), known)}")
-    model = GymSettings if outside else catalogue.blueprint(kind).settings_model
+    elif kind.startswith(GYM_PREFIX):
+        return GymScenario(kind, _settings(GymSettings, tables, source), source)
+    else:
+        definition = catalogue.definition(kind, tables)
+    with blaming(source, theirs=not catalogue.is_ours(kind)):
+        model = completed(definition).settings
+    return CompiledScenario(kind, _settings(model, tables, source), source, definition)
+
+
+def _settings(model: Any, tables: Tables, source: str) -> Any:
+    own = {key: value for key, value in tables.items() if key not in ("mission", *RUN_KEYS)}
     if "camera" in own.keys() - model.model_fields.keys():
-        raise InputError(f"{source}: the mission '{kind}' has no camera, so it gives no frames.")
+        raise InputError(f"{source}: this mission has no camera, so it gives no frames.")
     for key in sorted(own.keys() - model.model_fields.keys()):
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
         if not isinstance(own[key], dict):
             hint = f"A setting goes by its table and its name, as in 'learner.width'. {hint}"
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
-    settings = check(model, own, source)
-    if isinstance(settings, GymSettings):
-        return GymScenario(kind, settings)
-    return (FilmedScenario if camera_of(settings) else CompiledScenario)(kind, settings, source)
+    return check(model, own, source)

@@ -1,104 +1,138 @@
-"""The mission contract: all that the rest of perilune knows about a mission."""
+"""A mission ready to fly: its definition, its params, and the spaces that follow from them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from enum import IntEnum
+from __future__ import annotations
+
+import functools
+import pickle
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from perilune.sim.onboard import Onboard
-from perilune.sim.random import Stream
-from perilune.sim.records import Array, Record
-from perilune.sim.shapes import Scene
+from perilune.core.errors import InputError
+from perilune.sim.compiling import digest
+from perilune.sim.defaults import completed
+from perilune.sim.definition import Actions, Definition
+from perilune.sim.observation import Input, Observation, chosen
+from perilune.sim.random import Stream, seed_stream
+from perilune.sim.records import Array, Fields
+from perilune.sim.sets import SetBox
 from perilune.sim.simulator import TIME_LIMIT, Ledger, Space
 
-FLYING = 0  # the outcome of a step that does not end the episode
+LARGEST = float(np.finfo(np.float32).max)
 
 
 class Rules(NamedTuple):
-    """Compiled functions of one slot's `state` record and the shared, read-only `params`."""
+    """The functions of a definition that the kernels compile, and are cached by."""
 
-    reset: Callable[[Any, Any, Stream], None]
-    """(state, params, stream): draw an episode's start into a zeroed state."""
-
-    step: Callable[[Any, Any, Array, Stream], tuple[Any, int]]
-    """(state, params, action, stream) -> (reward terms, outcome): fly one decision.
-
-    The action is a valid float64 vector; a discrete choice is its only element.
-    """
-
-    observe: Callable[[Any, Any, Array], None]
-    """(state, params, observation): fill in the observation, then what only a critic sees."""
-
-    measure: Callable[[Any, Any], Any]
-    """(state, params) -> metrics, once the episode has ended."""
+    reset: Callable[..., None]
+    step: Callable[..., tuple[Any, int]]
+    observe: Callable[..., None]
+    measure: Callable[..., Any]
+    at_time_limit: Callable[..., int]
 
 
-Pilot = Callable[[Array, Any, Array], None]
-"""(observation, params, action): a compiled, scripted policy, which fills in the action."""
-
-
-@dataclass(frozen=True)
 class Mission:
-    """A mission with its settings filled in."""
+    def __init__(self, definition: Definition, params: Array, observed: Sequence[str] = ()) -> None:
+        """`params` is one record. `observed` names the inputs, in the order that a run knows."""
+        self._given, self._observed = definition, observed
+        self.definition: Any = completed(definition)  # none of its parts is missing
+        self.params, self.values = params, Fields(params[0])
+        self.rules = Rules(*(getattr(self.definition, name) for name in Rules._fields))
+        self.state_dtype: np.dtype[np.void] = self.definition.state.dtype
+        self.time_limit_steps: int | None = definition.time_limit_steps
+        self.step_s: float = float(self._from_params(definition.step_s))
+        if not (self.step_s > 0 and (self.time_limit_steps is None or self.time_limit_steps > 0)):
+            raise InputError("step_s and time_limit_steps must be above 0.")
+        actions = self._from_params(definition.actions)
+        self.action_space, self.action_names = _action_space(actions), tuple(actions)
 
-    rules: Rules
-    state: type[Record]
-    params: Array  # one record
-    observation_space: spaces.Box
-    action_space: Space
-    action_names: tuple[str, ...]  # of each choice, or of each element
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Environments are sent to other processes, and a definition may hold lambdas."""
+        import cloudpickle
 
-    outcomes: type[IntEnum]  # FLYING = 0, then 1, 2, ... for each way to end
-    success: IntEnum
-    reward_terms: type[Any]  # the named tuple of floats that `step` returns; they are summed
-    metrics: type[Any]  # the named tuple of floats that `measure` returns
+        return _unpickled, (cloudpickle.dumps(self._given), self.params, self._observed)
 
-    step_s: float
-    time_limit_steps: int | None  # truncates; a deadline is the mission's own rule
+    def __deepcopy__(self, memo: Any) -> Mission:
+        return self
 
-    scene: Callable[[Any, int, Any], Scene]  # (states, moment, params): one frame of a flight
-    path_scene: Callable[[Any, Any], Scene]  # (states, params): a whole flight
-    columns: Callable[
-        [Any, Any], dict[str, Array]
-    ]  # (states, params): trajectory columns, `time_s` first
+    def _from_params(self, field: Any) -> Any:
+        return field(self.values) if callable(field) else field
 
-    observation_names: tuple[str, ...] = ()  # of each element, with its unit if it has one
-    sampled: Callable[[Any, Any], dict[str, Array]] | None = None
-    """(states, params): what was drawn for each of these episodes, from their first states."""
+    def start(self, seed: int) -> tuple[Fields, Any]:
+        """The first state of an episode and its stream, in plain Python."""
+        state, stream = Fields(np.zeros(1, self.state_dtype)[0]), Fields(Stream.pack()[0])
+        with np.errstate(all="ignore"):  # the stream overflows by design
+            seed_stream(stream, seed)  # type: ignore[arg-type]
+            self.rules.reset(state, self.values, stream)
+        return state, stream
 
-    charted_columns: tuple[str, ...] = ()  # sampled against time, under the actions
-    charted_metric: str | None = None  # sampled beside the learning curve
+    @functools.cached_property
+    def declared(self) -> list[Input]:
+        """All that `observe` adds, in its order."""
+        observation = Observation()
+        with np.errstate(all="ignore"):
+            self.rules.observe(self.start(0)[0], self.values, observation)
+        return observation.inputs
 
-    pilot_params: Callable[[str], Array] | None = None
-    """From a pilot's name, the record that it gets in place of `params`, such as a plan."""
-
-    onboard: Onboard | None = None  # what a flight computer works out besides the policy
-
-    may_raise: bool = False  # then it runs on one thread, since a helper cannot pass an error on
-    critic_only: int = 0
-    step_by_step: "Callable[[Array], tuple[Mission, Array]] | None" = None
-    """For a smooth film: from a flight's actions, the same mission with short decisions, and the
-    actions that fly it the same way."""
-
-    reference: Callable[[], gymnasium.Env[Any, Any]] | None = None
-    """Makes the outside environment that this mission mirrors. Its last step's `info` holds
-    `outcome` and `metrics`, named as ours."""
+    @functools.cached_property
+    def inputs(self) -> list[Input]:
+        """The columns of a simulator's observations: the policy's, and then the critic's own."""
+        declared = self.declared
+        for_policy = [one.name for one in declared if not one.is_for_critic]
+        for_critic = [one.name for one in declared if one.is_for_critic]
+        names = self._observed or [*(self.definition.observed or for_policy), *for_critic]
+        if not (inputs := [declared[place] for place in chosen(declared, names)]):
+            raise InputError("observe must add an input.")
+        return inputs
 
     @property
-    def values(self) -> Any:
-        """The params, with fields as attributes, for use outside compiled code."""
-        return self.params.view(np.recarray)[0]
+    def places(self) -> Array:
+        """The column of each declared input, or -1."""
+        columns = {one.name: column for column, one in enumerate(self.inputs)}
+        return np.array([columns.get(one.name, -1) for one in self.declared])
+
+    @property
+    def critic_only(self) -> int:
+        return sum(one.is_for_critic for one in self.inputs)
+
+    @functools.cached_property
+    def observation_space(self) -> spaces.Box:
+        bounds = [(one.low, one.high) for one in self.inputs if not one.is_for_critic]
+        low, high = np.clip(bounds, -LARGEST, LARGEST).astype(np.float32).T
+        members = self.definition.members
+        return SetBox(low, high, members(self.values)) if members else spaces.Box(low, high)
 
     @property
     def ledger(self) -> Ledger:
-        endings = tuple(outcome.name.lower() for outcome in sorted(self.outcomes)[1:])
+        success = self.definition.success
+        endings = tuple(outcome.name.lower() for outcome in sorted(type(success))[1:])
         return Ledger(
             outcomes=(*endings, TIME_LIMIT) if self.time_limit_steps else endings,
-            success=self.success.name.lower(),
-            reward_terms=self.reward_terms._fields,
-            metrics=self.metrics._fields,
+            success=success.name.lower(),
+            reward_terms=self.definition.reward_terms._fields,
+            metrics=self.definition.metrics._fields,
         )
+
+    @property
+    def digest(self) -> str:
+        """Changes with the code of the rules, and with the params."""
+        return digest(self.rules, self.ledger, self.time_limit_steps, repr(self.params.tolist()))
+
+
+def _unpickled(definition: bytes, params: Array, observed: Sequence[str]) -> Mission:
+    return Mission(pickle.loads(definition), params, observed)
+
+
+def _action_space(actions: Actions) -> Space:
+    try:
+        if isinstance(actions, Mapping):
+            low, high = np.array(list(actions.values()), np.float32).T
+            if (low < high).all():
+                return spaces.Box(low, high)
+        elif isinstance(actions, list | tuple) and actions:
+            return spaces.Discrete(len(actions))
+    except (TypeError, ValueError):
+        pass
+    raise InputError('actions must be like ["coast", "burn"], or like {"throttle": (0, 1)}.')

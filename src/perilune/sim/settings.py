@@ -14,12 +14,12 @@ class MissionTables(Settings):
 
     @property
     def has_optimum(self) -> bool:
-        """Whether `perilune.missions.rocket.optimal` can solve it."""
-        return False
+        """Whether the definition's `optimum` can solve it."""
+        return True
 
     def suits(self, pilot: str) -> bool:
         return True
 
-    def learner_defaults(self, learner: str) -> Tables:
-        """Settings for this learner that suit the mission, where a file gives none."""
+    def idle_settings(self) -> dict[str, str]:
+        """Those that can have no effect as the others stand, by dotted name, and why."""
         return {}

@@ -20,7 +20,7 @@ from perilune.sim.records import Array
 SLOTS_PER_CHUNK = 64
 MIN_SLOTS_PER_THREAD = 512
 WATCH_LOOPS = 400_000  # about 0.2 ms, and as much again for each 32 chunks
-_UNFINISHED, _FIRST_CHUNK = 0, 8  # places on the board, a cache line apart
+_UNFINISHED, _FAILED, _FIRST_CHUNK = 0, 1, 8  # on the board; the chunks have their own cache line
 
 
 def _cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -61,6 +61,8 @@ def shared_kernel(work: Callable[..., None]) -> Callable[..., None]:
                 _swap(board, place, 1)
         while _load(board, _UNFINISHED) if leading else idle < WATCH_LOOPS * (1 + len(board) // 32):
             idle += 1
+            if _load(board, _FAILED):
+                return
             if not _load(board, _UNFINISHED):
                 continue
             idle += len(board)
@@ -86,6 +88,7 @@ class ThreadPool:
         self._share, self._arrays = share, arrays
         self._board = np.zeros(_FIRST_CHUNK + chunks, np.int64)
         self._firsts = [chunks * helper // threads for helper in range(1, threads)]
+        self._errors: list[BaseException] = []
         self._helpers: dict[tuple[ThreadPoolExecutor, int], Future[None]] = {}
 
     def run(self) -> None:
@@ -93,5 +96,14 @@ class ThreadPool:
             helper = self._helpers.get((pool(), first))
             if helper is None or helper.done():
                 helper = pool().submit(self._share, self._board, first, *self._arrays)
+                helper.add_done_callback(self._pass_on_error)
                 self._helpers[pool(), first] = helper
         self._share(self._board, 0, *self._arrays)
+        if self._errors:
+            raise self._errors[0]
+
+    def _pass_on_error(self, helper: Future[None]) -> None:
+        """Its chunk will never be finished, so the caller must stop waiting for it."""
+        if error := helper.exception():
+            self._errors.append(error)
+            self._board[_FAILED] = 1

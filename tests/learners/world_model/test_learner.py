@@ -12,7 +12,7 @@ from perilune.core.errors import InputError
 from perilune.learners.world_model.learner import WorldModelLearner
 from perilune.learners.world_model.predictor import Scenery
 from perilune.runs.config import configure
-from perilune.runs.evaluation import fly
+from perilune.runs.episodes import fly
 from perilune.runs.run import Run
 from perilune.runs.training import Trainer
 
@@ -108,7 +108,7 @@ def test_a_policy_flies_alike_alone_and_in_a_batch_whose_episodes_end_apart(pixe
             frame, reward, *endings, _ = env.step(policy(frame))
             earned, ended = earned + reward, any(endings)
         alone.append(earned)
-    flown = fly(pixel_run.config.scenario.simulator(3, resets=False), policy.act, 3, 0)
+    flown = fly(pixel_run.config.scenario.simulator(3, resets=False), policy, 3, 0)
     assert flown.tallies[:, flown.ledger.RETURN] == pytest.approx(alone)
 
 

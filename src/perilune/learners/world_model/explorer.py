@@ -22,7 +22,7 @@ def explorer(
     spells = np.zeros(settings.slots, int)  # decisions left of each hold
 
     def choose(rows: Array, frames: Array) -> Array:
-        actions = encoded(space, actor.act(watcher.see(rows, frames)))
+        actions = encoded(space, actor.actions(watcher.see(rows, frames)))
         still = model.predictor.is_still(watcher.beliefs(rows))
         holds, draws = still & (spells[rows] > 0), rng.random((2, len(rows)))
         begins = still & ~holds & (draws[0] < settings.hold_share)

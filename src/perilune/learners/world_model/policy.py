@@ -1,5 +1,6 @@
 """A policy that flies from frames alone, through a world model's beliefs. It needs only NumPy."""
 
+import dataclasses
 import functools
 from typing import Any, Self
 
@@ -55,81 +56,81 @@ class Watcher:
             part[..., rows] = news
 
 
-class Follower:
-    """Flies many episodes from their frames: a `Remembering` act.
+@dataclasses.dataclass
+class Memory:
+    watcher: Watcher
+    rows: Array  # the watcher's, of the episodes that still fly
+    waits: Array  # by the watcher's rows: steps until the next decision
 
-    It computes in float64, so that an action does not depend on the size of the batch.
-    """
-
-    def __init__(self, model: WorldModel, actor: Policy) -> None:
-        weights = {name: part.astype(float) for name, part in model.weights.items()}
-        self.model, self.actor = WorldModel(weights, model.action_space, model.action_repeat), actor
-        self._decode = ActionDecoder(model.action_space)
-        self._watcher: Watcher | None = None
-        self._rows = np.zeros(0, int)  # the watcher's, of the frames that it is shown
-        self._waits = np.zeros(0, int)  # steps until each episode's next decision
-
-    def __call__(self, observations: Array) -> Array:
-        if self._watcher is None:
-            self._watcher = Watcher(self.model, len(observations))
-            self._rows, self._waits = np.arange(len(observations)), np.zeros(len(observations), int)
-        if len(observations) != len(self._rows):
-            raise InputError(
-                f"This policy is following {len(self._rows)} episodes, and was given "
-                f"{len(observations)} frames. Call its reset() before new episodes."
-            )
-        due = self._waits[self._rows] == 0
-        if len(rows := self._rows[due]):
-            frames = observations[due].astype(np.uint8, copy=False).reshape(-1, *SHAPE)
-            actions = self.actor.act(self._watcher.see(rows, frames))
-            self._watcher.actions[:, rows] = encoded(self.model.action_space, actions)
-            self._waits[rows] = self.model.action_repeat
-        self._waits[self._rows] -= 1
-        return self._decode(self._watcher.actions[:, self._rows])
-
-    def reset(self, mask: ArrayLike | None = None) -> None:
-        if mask is None:
-            self._watcher = None
-        elif self._watcher:
-            chosen = np.atleast_1d(mask).astype(bool)
-            if chosen.shape != self._rows.shape:
-                raise InputError(
-                    f"The mask must have shape {self._rows.shape}, not {chosen.shape}."
-                )
-            self._watcher.begun[self._rows[chosen]], self._waits[self._rows[chosen]] = False, 0
-
-    def keep(self, mask: Array) -> None:
-        self._rows = self._rows[mask]
+    def __getitem__(self, mask: Array) -> "Memory":
+        return Memory(self.watcher, self.rows[mask], self.waits)
 
 
 class FramePolicy(Policy):
-    """It has memory: show it every frame in order, and `reset` it when an episode ends."""
+    """Called, it keeps its own memory: show it every frame, and `reset` it when an episode ends."""
 
     kind = "frames"
 
     def __init__(self, model: WorldModel, actor: Policy | None) -> None:
         super().__init__(frame_space(), model.action_space)
         self.model, self.actor = model, actor
+        self._decode = ActionDecoder(model.action_space)
+        self._memory: Memory | None = None
+
+    @functools.cached_property
+    def _model_in_float64(self) -> WorldModel:
+        """So that an action does not depend on the size of the batch."""
+        weights = {name: part.astype(float) for name, part in self.model.weights.items()}
+        return WorldModel(weights, self.action_space, self.model.action_repeat)
+
+    def start(self, episodes: int) -> Memory:
+        if self.actor is None:
+            raise InputError(
+                "This run trained a world model and no policy. Try: perilune predict RUN"
+            )
+        watcher = Watcher(self._model_in_float64, episodes)
+        return Memory(watcher, np.arange(episodes), np.zeros(episodes, int))
+
+    def act(self, observations: Array, memory: Memory) -> tuple[Array, Memory]:
+        assert self.actor
+        watcher, due = memory.watcher, memory.waits[memory.rows] == 0
+        if len(rows := memory.rows[due]):
+            frames = observations[due].astype(np.uint8, copy=False).reshape(-1, *SHAPE)
+            actions = self.actor.actions(watcher.see(rows, frames))
+            watcher.actions[:, rows] = encoded(self.action_space, actions)
+            memory.waits[rows] = self.model.action_repeat
+        memory.waits[memory.rows] -= 1
+        return self._decode(watcher.actions[:, memory.rows]), memory
+
+    def actions(self, observations: Array) -> Array:
+        memory = self._memory or self.start(len(observations))
+        if len(observations) != len(memory.rows):
+            raise InputError(
+                f"This policy is following {len(memory.rows)} episodes, and was given "
+                f"{len(observations)} frames. Call its reset() before new episodes."
+            )
+        actions, self._memory = self.act(observations, memory)
+        return actions
 
     def __call__(self, observation: ArrayLike) -> Any:
         """The action for one frame, or the actions for a frame of each of many episodes."""
         frames = as_frames(observation)
         if frames.ndim > 4:
             raise InputError(f"Give a frame, or a batch of them, not the shape {frames.shape}.")
-        actions = self.act(frames.reshape(-1, *SHAPE))
+        actions = self.actions(frames.reshape(-1, *SHAPE))
         return actions[0] if frames.ndim == 3 else actions
 
     def reset(self, mask: ArrayLike | None = None) -> None:
         """Forget every episode, or those of the rows where `mask` is true."""
-        self.act.reset(mask)
-
-    @functools.cached_property
-    def act(self) -> Follower:
-        if self.actor is None:
-            raise InputError(
-                "This run trained a world model and no policy. Try: perilune predict RUN"
-            )
-        return Follower(self.model, self.actor)
+        if mask is None:
+            self._memory = None
+        elif memory := self._memory:
+            chosen = np.atleast_1d(mask).astype(bool)
+            if chosen.shape != memory.rows.shape:
+                raise InputError(
+                    f"The mask must have shape {memory.rows.shape}, not {chosen.shape}."
+                )
+            memory.watcher.begun[chosen], memory.waits[chosen] = False, 0
 
     def _weights(self) -> dict[str, Array]:
         actor = self.actor.to_arrays() if self.actor else {}

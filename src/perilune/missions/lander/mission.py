@@ -1,44 +1,50 @@
 """The lander's parts, put together."""
 
-import functools
-
-import numpy as np
-from gymnasium import spaces
-
-from perilune.missions.lander import FOLDER, scene, task
+from perilune.missions.lander import TIME_LIMIT_STEPS, pilot, scene, task
 from perilune.missions.lander.body import STEP_S, Params, State
-from perilune.missions.lander.config import MissionSettings
 from perilune.missions.lander.reference import JudgedBox2DLander
-from perilune.sim.mission import Mission, Rules
+from perilune.missions.lander.settings import MissionSettings
+from perilune.sim.definition import Actions, Definition
+from perilune.sim.records import Array
 
 
-def build(settings: MissionSettings) -> Mission:
-    continuous = settings.engines.continuous
-    choices = tuple(choice.name.lower() for choice in task.Choice)
-    return Mission(
-        rules=Rules(task.reset, task.step, task.observe, task.measure),
-        state=State,
-        params=Params.pack(
-            gravity_m_s2=settings.world.gravity_m_s2,
-            continuous=continuous,
-            windy=settings.wind.enabled,
-            wind_n=settings.wind.force_n,
-            turbulence_n_m=settings.wind.torque_n_m,
-        ),
-        observation_space=spaces.Box(task.OBSERVATION_LOW, task.OBSERVATION_HIGH),
-        action_space=spaces.Box(-1, 1, (2,), np.float32) if continuous else spaces.Discrete(4),
-        action_names=("main", "side") if continuous else choices,
-        outcomes=task.Outcome,
-        success=task.Outcome.LANDED,
-        reward_terms=task.Reward,
-        metrics=task.Metrics,
-        step_s=STEP_S,
-        time_limit_steps=FOLDER.time_limit_steps,
-        scene=scene.scene,
-        path_scene=scene.path_scene,
-        columns=task.columns,
-        observation_names=task.OBSERVATION_NAMES,
-        sampled=task.sampled,
-        charted_columns=("x_m", "y_m", "vy_m_s", "angle_rad"),
-        reference=functools.partial(JudgedBox2DLander, settings),
+def pack(settings: MissionSettings) -> Array:
+    return Params.pack(
+        gravity_m_s2=settings.world.gravity_m_s2,
+        continuous=settings.engines.continuous,
+        windy=settings.wind.enabled,
+        wind_n=settings.wind.force_n,
+        turbulence_n_m=settings.wind.torque_n_m,
     )
+
+
+def actions(params: Params) -> Actions:
+    if params.continuous:
+        return {"main": (-1, 1), "side": (-1, 1)}
+    return [choice.name.lower() for choice in task.Choice]
+
+
+definition = Definition(
+    state=State,
+    reset=task.reset,
+    step=task.step,
+    success=task.Outcome.LANDED,
+    actions=actions,
+    step_s=STEP_S,
+    reward_terms=task.Reward,
+    time_limit_steps=TIME_LIMIT_STEPS,
+    observe=task.observe,
+    params=Params,
+    settings=MissionSettings,
+    pack=pack,
+    metrics=task.Metrics,
+    measure=task.measure,
+    columns=task.columns,
+    sampled=task.sampled,
+    charted_columns=("x_m", "y_m", "vy_m_s", "angle_rad"),
+    scene=scene.scene,
+    path_scene=scene.path_scene,
+    draw=scene.draw,
+    pilots={"scripted": pilot.scripted},
+    reference=JudgedBox2DLander,
+)

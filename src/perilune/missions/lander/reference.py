@@ -8,9 +8,8 @@ import numpy as np
 
 from perilune.core.errors import import_extra
 from perilune.missions.lander.body import STEP_S
-from perilune.missions.lander.config import MissionSettings
+from perilune.missions.lander.settings import MissionSettings
 from perilune.missions.lander.task import PAD_X_M, Metrics, judge, throttles
-from perilune.sim.camera import camera_of
 from perilune.sim.records import Array
 from perilune.sim.simulator import TIME_LIMIT
 
@@ -23,7 +22,9 @@ class JudgedBox2DLander(gymnasium.Wrapper[Array, Any, Array, Any]):
         tables = settings.model_dump()
         keys = {option: key.split(".") for option, key in settings.gymnasium_options.items()}
         options = {option: tables[table][name] for option, (table, name) in keys.items()}
-        options["render_mode"] = "rgb_array" if camera_of(settings) else None
+        options["render_mode"] = (
+            "rgb_array" if settings.camera and settings.camera.enabled else None
+        )
         super().__init__(gymnasium.make("LunarLander-v3", disable_env_checker=True, **options))
         self.box2d: Any = self.env.unwrapped
 

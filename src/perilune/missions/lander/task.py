@@ -23,6 +23,7 @@ from perilune.missions.lander.body import (
 )
 from perilune.missions.lander.dynamics import QUIET_STEPS
 from perilune.sim.compiling import compiled
+from perilune.sim.observation import Observation
 from perilune.sim.random import Stream, integer, uniform
 from perilune.sim.records import Array
 
@@ -37,18 +38,6 @@ KICK_SPIN_RAD_S_PER_N, START_LIFT_M, START_FOLD_RAD = -4.579e-4, 0.0061, 0.15
 X_UNIT_M, Y_UNIT_M = WORLD_WIDTH_M / 2, WORLD_HEIGHT_M / 2
 VX_UNIT_M_S, VY_UNIT_M_S, SPIN_UNIT_RAD_S = 1 / (X_UNIT_M * STEP_S), 1 / (Y_UNIT_M * STEP_S), 2.5
 ZERO_HEIGHT_M = PAD_Y_M + 18 * PX_M
-OBSERVATION_LOW = np.array([-2.5, -2.5, -10, -10, -2 * math.pi, -10, 0, 0], np.float32)
-OBSERVATION_HIGH = np.array([2.5, 2.5, 10, 10, 2 * math.pi, 10, 1, 1], np.float32)
-OBSERVATION_NAMES = (
-    f"x (right of the pad, in units of {X_UNIT_M:.4g} m)",
-    f"y (above the pad, in units of {Y_UNIT_M:.4g} m)",
-    f"vx (in units of {VX_UNIT_M_S:.4g} m/s)",
-    f"vy (in units of {VY_UNIT_M_S:.4g} m/s)",
-    "angle_rad",
-    f"spin (in units of {SPIN_UNIT_RAD_S:.4g} rad/s)",
-    "right_leg (1 if it touches)",
-    "left_leg (1 if it touches)",
-)
 
 SHAPING_WEIGHT, LEG_BONUS, MAIN_COST, SIDE_COST, ENDING_REWARD = 100.0, 10.0, 0.3, 0.03, 100.0
 
@@ -82,19 +71,8 @@ class Metrics(NamedTuple):
     main_burn_s: float  # as if at full throttle
 
 
-class Observation(NamedTuple):
-    x: float
-    y: float
-    vx: float
-    vy: float
-    angle: float
-    spin: float
-    right_leg: float
-    left_leg: float
-
-
 @compiled
-def _draw_height_m(stream: Stream, point: int) -> float:
+def _sample_height_m(stream: Stream, point: int) -> float:
     on_pad = abs(point - GROUND_POINTS // 2) <= 2
     return PAD_Y_M if on_pad else uniform(stream, 0.0, WORLD_HEIGHT_M / 2)
 
@@ -102,10 +80,10 @@ def _draw_height_m(stream: Stream, point: int) -> float:
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
     # Each point of the ground is the smoothed sum of three heights; the two ends share one.
-    beyond_m = _draw_height_m(stream, -1)
-    before_m, here_m = beyond_m, _draw_height_m(stream, 0)
+    beyond_m = _sample_height_m(stream, -1)
+    before_m, here_m = beyond_m, _sample_height_m(stream, 0)
     for point in range(GROUND_POINTS):
-        after_m = _draw_height_m(stream, point + 1) if point + 1 < GROUND_POINTS else beyond_m
+        after_m = _sample_height_m(stream, point + 1) if point + 1 < GROUND_POINTS else beyond_m
         state.ground_m[point] = SMOOTHING * (before_m + here_m + after_m)
         state.peak_m = max(state.peak_m, state.ground_m[point])
         before_m, here_m = here_m, after_m
@@ -123,40 +101,33 @@ def reset(state: State, params: Params, stream: Stream) -> None:
 
     dynamics.blow(state, params)  # an episode opens with one step that nobody sees
     dynamics.move(state, params)
-    state.potential = potential(sense(state))
+    state.potential = potential(state)
 
 
 @compiled
-def sense(state: State) -> Observation:
+def observe(state: State, params: Params, observation: Observation) -> None:
     x_m, y_m = hinge_m(state)
     vx_m_s, vy_m_s = hull_velocity_m_s(state)
-    return Observation(
-        (x_m - PAD_X_M) * (1 / X_UNIT_M),
-        (y_m - ZERO_HEIGHT_M) * (1 / Y_UNIT_M),
-        vx_m_s * (1 / VX_UNIT_M_S),
-        vy_m_s * (1 / VY_UNIT_M_S),
-        state.angle_rad,
-        state.spin_rad_s * (1 / SPIN_UNIT_RAD_S),
-        1.0 if state.right.sensed else 0.0,
-        1.0 if state.left.sensed else 0.0,
-    )
+    observation.add("x_m", x_m - PAD_X_M, X_UNIT_M, -2.5, 2.5, "right of the pad")
+    observation.add("y_m", y_m - ZERO_HEIGHT_M, Y_UNIT_M, -2.5, 2.5, "above the pad")
+    observation.add("vx_m_s", vx_m_s, VX_UNIT_M_S, -10.0, 10.0)
+    observation.add("vy_m_s", vy_m_s, VY_UNIT_M_S, -10.0, 10.0)
+    observation.add("angle_rad", state.angle_rad, 1.0, -math.tau, math.tau)
+    observation.add("spin_rad_s", state.spin_rad_s, SPIN_UNIT_RAD_S, -10.0, 10.0)
+    observation.add("right_leg", state.right.sensed, 1.0, 0.0, 1.0, "1 if it touches")
+    observation.add("left_leg", state.left.sensed, 1.0, 0.0, 1.0, "1 if it touches")
 
 
 @compiled
-def observe(state: State, params: Params, observation: Array) -> None:
-    sensed = sense(state)
-    for index in range(len(sensed)):
-        observation[index] = min(
-            max(sensed[index], OBSERVATION_LOW[index]), OBSERVATION_HIGH[index]
-        )
-
-
-@compiled
-def potential(seen: Observation) -> float:
+def potential(state: State) -> float:
     """Highest when still and upright on the pad. The shaping reward is its change."""
-    distance, speed = math.sqrt(seen.x**2 + seen.y**2), math.sqrt(seen.vx**2 + seen.vy**2)
-    legs = seen.right_leg + seen.left_leg
-    return LEG_BONUS * legs - SHAPING_WEIGHT * (distance + speed + abs(seen.angle))
+    x_m, y_m = hinge_m(state)
+    vx_m_s, vy_m_s = hull_velocity_m_s(state)
+    x, y = (x_m - PAD_X_M) * (1 / X_UNIT_M), (y_m - ZERO_HEIGHT_M) * (1 / Y_UNIT_M)
+    vx, vy = vx_m_s * (1 / VX_UNIT_M_S), vy_m_s * (1 / VY_UNIT_M_S)
+    distance, speed = math.sqrt(x**2 + y**2), math.sqrt(vx**2 + vy**2)
+    legs = int(state.right.sensed) + int(state.left.sensed)
+    return LEG_BONUS * legs - SHAPING_WEIGHT * (distance + speed + abs(state.angle_rad))
 
 
 @compiled
@@ -201,7 +172,7 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     outcome = judge(at_rest, state.hull_hit, on_both_legs, _offset_m(state))
     if outcome != Outcome.FLYING:  # the ending's reward replaces the step's
         return Reward(0.0, 0.0, 0.0, ENDING_REWARD if at_rest else -ENDING_REWARD), outcome
-    before, state.potential = state.potential, potential(sense(state))
+    before, state.potential = state.potential, potential(state)
     return Reward(state.potential - before, -MAIN_COST * main, -SIDE_COST * abs(side), 0.0), outcome
 
 
@@ -212,13 +183,13 @@ def measure(state: State, params: Params) -> Metrics:
 
 def sampled(states: Any, params: Params) -> dict[str, Array]:
     vx_m_s, vy_m_s = hull_velocity_m_s(states)
-    draws = {"start_vx_m_s": np.asarray(vx_m_s), "start_vy_m_s": np.asarray(vy_m_s)}
-    draws["highest_ground_m"] = states.peak_m - states.ground_m[:, GROUND_POINTS // 2]
+    samples = {"start_vx_m_s": np.asarray(vx_m_s), "start_vy_m_s": np.asarray(vy_m_s)}
+    samples["highest_ground_m"] = states.peak_m - states.ground_m[:, GROUND_POINTS // 2]
     if params.windy:
         gust = np.vectorize(dynamics.gust)
-        draws["start_wind_n"] = params.wind_n * gust(states.wind_phase)
-        draws["start_turbulence_n_m"] = params.turbulence_n_m * gust(states.turbulence_phase)
-    return draws
+        samples["start_wind_n"] = params.wind_n * gust(states.wind_phase)
+        samples["start_turbulence_n_m"] = params.turbulence_n_m * gust(states.turbulence_phase)
+    return samples
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:

@@ -2,7 +2,3 @@
 
 This folder holds the model. Each goal has a folder of its own, with its task, senses and pilot.
 """
-
-from perilune.sim.blueprint import Folder
-
-FOLDER = Folder(__name__, pilots=("zem-zev", "predictor", "coast"))

@@ -10,7 +10,6 @@ from perilune.reports.pages.roster import Entry, Roster
 from perilune.reports.pages.study import Flier, Study, Track
 from perilune.reports.rounds import Row, pooled, value_in
 from perilune.runs.factors import Factor, varies
-from perilune.runs.monte_carlo import measured
 from perilune.sim.flight import Flight
 from perilune.sim.records import Array
 from perilune.sim.scenario import Charted
@@ -99,8 +98,8 @@ def learner_figures(entry: Entry) -> Figure:
 
 def _fates(flier: Flier) -> dict[str, tuple[str, Array]]:
     """The styles that episodes are drawn in, each with its name and its episodes."""
-    if (failed := flier.sample.failed) is None:
-        return {"c0": ("episodes", np.ones(len(flier.sample.flown.tallies), bool))}
+    if (failed := flier.flown.failed) is None:
+        return {"c0": ("episodes", np.ones(len(flier.flown.tallies), bool))}
     fates = {"good": ("succeeded", ~failed), "bad": ("failed", failed)}
     return {style: fate for style, fate in fates.items() if fate[1].any()}
 
@@ -111,7 +110,7 @@ def _legend(flier: Flier) -> dict[str, str]:
 
 def histograms(flier: Flier) -> Figure:
     charts = []
-    for name, values in measured(*flier.sample.flown[:2]).items():
+    for name, values in flier.flown.measured.items():
         if not varies(values):
             continue
         edges, under, series = _bin_edges(values), 0, list[Series]()
@@ -132,18 +131,18 @@ def _bin_edges(values: Array) -> Array:
 
 def scatters(flier: Flier) -> Figure:
     """A score against each draw: first those that go with failure, then those that it follows."""
-    sample, analysis = flier.sample, flier.verdict.failure_analysis
+    flown, analysis = flier.flown, flier.verdict.failure_analysis
     score = flier.scenario.charted.metric or "return"
-    scores = measured(*sample.flown[:2])[score]
+    scores = flown.measured[score]
     if not varies(scores) and len(_fates(flier)) == 1:
         return Figure([], {})
     shown = np.arange(min(len(scores), MAX_DOTS))
-    drawn = {name: values for name, values in sample.sampled.items() if varies(values)}
+    drawn = {name: values for name, values in flown.sampled.items() if varies(values)}
     factors = {one["name"]: one for one in (analysis["factors"] if analysis else [])}
     by_link = sorted(drawn, key=lambda name: -_link(drawn[name][shown], scores[shown]))
     names = [name for name in dict.fromkeys([*factors, *by_link]) if name in drawn]
-    if sample.failed is not None:  # rare failures would be missed among the first episodes
-        shown = np.union1d(shown, np.flatnonzero(sample.failed)[:MORE_FAILURES])
+    if flown.failed is not None:  # rare failures would be missed among the first episodes
+        shown = np.union1d(shown, np.flatnonzero(flown.failed)[:MORE_FAILURES])
 
     charts = []
     for name in names[:MAX_CHARTS]:
@@ -177,7 +176,7 @@ def _against_time(names: list[str], series_of: Callable[[str], list[Series]]) ->
 
 def fan(study: Study, worst: Track | None) -> Figure:
     """The first flights over one another, and the worst of all."""
-    success = study.learned.sample.flown.ledger.success
+    success = study.learned.flown.ledger.success
 
     def line(track: Track, name: str, style: str = "") -> Series:
         times_s = track.columns["time_s"]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
-from perilune.missions.rocket import optimal
 from perilune.reports.pages.roster import Entry, Roster
+from perilune.runs.episodes import Episodes, monte_carlo
 from perilune.runs.flights import record
-from perilune.runs.monte_carlo import Sample, fly_sample, worst_first
 from perilune.runs.run import POLICY, Run
 from perilune.runs.verdict import Verdict
-from perilune.sim.flight import Act, Flight
+from perilune.sim.controller import Controller
+from perilune.sim.flight import Flight
+from perilune.sim.optimum import Optimum
 from perilune.sim.records import Array
 from perilune.sim.scenario import Scenario
 
@@ -29,7 +30,9 @@ FAN_FLIGHTS, FAN_BYTES = 24, 100e6  # drawn over one another, if their states fi
 class Terms(NamedTuple):
     """What is flown."""
 
-    flier_of: Callable[[Run, str | None], tuple[Scenario, Act]]  # the policy, or a named pilot
+    flier_of: Callable[
+        [Run, str | None], tuple[Scenario, Controller]
+    ]  # the policy, or a named pilot
     episodes: int | None
     seed: int
     afresh: bool  # the verdicts that the runs hold do not apply
@@ -45,12 +48,12 @@ class Track(NamedTuple):
 class Flier:
     name: str
     scenario: Scenario
-    act: Act
-    sample: Sample
+    controller: Controller
+    flown: Episodes
     verdict: Verdict
 
     def flight(self, seed: int) -> Flight:
-        (flight,) = record(self.scenario, self.act, 1, seed)
+        (flight,) = record(self.scenario, self.controller, 1, seed)
         return flight
 
     def track(self, flight: Flight) -> Track:
@@ -63,8 +66,8 @@ class Study:
     typical: Flight  # the middle one, from worst to best
     fan: list[Track]
     pilots: list[Flier] = field(default_factory=list)
-    optimum: optimal.Optimum | None = None  # of the nominal vehicle
-    typical_optimum: optimal.Optimum | None = None
+    optimum: Optimum | None = None  # of the nominal vehicle
+    typical_optimum: Optimum | None = None
 
 
 @contextlib.contextmanager
@@ -98,51 +101,53 @@ def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | No
     # The run's own verdict may rest on more episodes, but an old one has no Monte Carlo.
     if entry.verdict.failure_analysis and entry.verdict.episodes > learned.verdict.episodes:
         learned.verdict = entry.verdict
-    flown = learned.sample.flown
-    ranked = worst_first(flown.ledger, flown.tallies)
+    flown = learned.flown
+    ranked = flown.worst_first
     typical = learned.flight(terms.seed + int(ranked[len(ranked) // 2]))
     flights = min(FAN_FLIGHTS, len(ranked), int(FAN_BYTES / typical.snapshots.nbytes))
     fan = []
     if flights > 1 and not learned.verdict.identical:
-        fan = list(map(learned.track, record(learned.scenario, learned.act, flights, terms.seed)))
+        fan = list(
+            map(learned.track, record(learned.scenario, learned.controller, flights, terms.seed))
+        )
     found = Study(learned, typical, fan)
 
-    episodes = terms.episodes or _affordable(entry, learned.scenario, learned.sample)
+    episodes = terms.episodes or _affordable(entry, learned.scenario, learned.flown)
     for pilot in learned.scenario.pilots:
         with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
-            scenario, act = terms.flier_of(entry.run, pilot)
-            sample = fly_sample(scenario, act, episodes, terms.seed)
-            found.pilots.append(Flier(pilot, scenario, act, sample, sample.verdict))
-    if learned.scenario.settings.has_optimum:
+            scenario, controller = terms.flier_of(entry.run, pilot)
+            flown = monte_carlo(scenario, controller, episodes, terms.seed)
+            found.pilots.append(Flier(pilot, scenario, controller, flown, Verdict.of(flown)))
+    if learned.scenario.has_optimum:
         with noting(roster.notes, "There is no optimum to compare with."):
             _add_optimum(found)
     return found
 
 
 def _add_optimum(found: Study) -> None:
-    solver = optimal.solver(found.learned.scenario)
+    solver = found.learned.scenario.solver()
     found.optimum = solver.nominal()
     found.typical_optimum = solver.of_episode(found.typical.seed)
     for flier in (found.learned, *found.pilots):
-        if (flown := flier.sample.flown).succeeded.any():
+        if (flown := flier.flown).succeeded.any():
             gaps = solver.gaps(flown.first_seed, flown.succeeded, flown.metrics)
             flier.verdict = dataclasses.replace(flier.verdict, **gaps)
 
 
 def _learned(entry: Entry, terms: Terms) -> Flier:
-    scenario, act = terms.flier_of(entry.run, None)
+    scenario, controller = terms.flier_of(entry.run, None)
     episodes = terms.episodes or (scenario.verdict_episodes if terms.afresh else None)
-    sample = fly_sample(scenario, act, episodes or ROUND_NUMBERS[0], terms.seed)
-    if not episodes and (more := _affordable(entry, scenario, sample) - ROUND_NUMBERS[0]):
-        rest = fly_sample(scenario, act, more, terms.seed + ROUND_NUMBERS[0])
-        sample = Sample.joined([sample, rest])
-    return Flier(entry.label, scenario, act, sample, sample.verdict)
+    flown = monte_carlo(scenario, controller, episodes or ROUND_NUMBERS[0], terms.seed)
+    if not episodes and (more := _affordable(entry, scenario, flown) - ROUND_NUMBERS[0]):
+        rest = monte_carlo(scenario, controller, more, terms.seed + ROUND_NUMBERS[0])
+        flown = Episodes.joined([flown, rest])
+    return Flier(entry.label, scenario, controller, flown, Verdict.of(flown))
 
 
-def _affordable(entry: Entry, scenario: Scenario, sample: Sample) -> int:
-    """How many episodes fit the budget, going by the length of the sample's first few."""
+def _affordable(entry: Entry, scenario: Scenario, flown: Episodes) -> int:
+    """How many episodes fit the budget, going by the length of the first few."""
     least, most = ROUND_NUMBERS[0], scenario.verdict_episodes
-    steps = sample.flown.tallies[:least, sample.flown.ledger.STEPS].mean()
+    steps = flown.tallies[:least, flown.ledger.STEPS].mean()
     values = steps * math.prod(entry.run.policy.observation_space.shape or ())
     fitting = (count for count in (*ROUND_NUMBERS, most) if count * values <= BUDGET_VALUES)
     return max((count for count in fitting if count <= most), default=least)

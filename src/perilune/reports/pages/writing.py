@@ -17,7 +17,7 @@ from perilune.reports.pages import figures, plots
 from perilune.reports.pages.reels import data_address, reel, reel_of_gif
 from perilune.reports.pages.roster import Entry, Roster, furthest_error_px, rosters
 from perilune.reports.pages.study import Flier, Study, Terms, judge, noting, study
-from perilune.runs.monte_carlo import draws_of
+from perilune.runs.episodes import sampled_in
 from perilune.runs.run import CURVE, FLIGHT, PATH, TIMELINE
 from perilune.sim.flight import Flight
 from perilune.sim.scenario import Scenario
@@ -96,7 +96,7 @@ def _flown_parts(found: Study, notes: list[str]) -> dict[str, Any]:
 def write_replay_page(path: Path, title: str, scenario: Scenario, flight: Flight) -> None:
     notes: list[str] = []
     played = reel(title, scenario, flight, REPLAY_FRAMES, notes)
-    drawn = draws_of(scenario, flight.snapshots[:1])
+    drawn = sampled_in(scenario, flight.snapshots[:1])
     _write(
         path,
         "replay.html",

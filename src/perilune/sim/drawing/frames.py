@@ -7,9 +7,11 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from perilune.sim.records import Array
+from perilune.sim.shapes import Scene
 
 SIDE_PX = 64
 SHAPE = (SIDE_PX, SIDE_PX, 3)
+View = tuple[float, float, float]  # the left, the top, and pixels per unit
 
 
 def frame_space() -> spaces.Box:
@@ -33,3 +35,9 @@ def _shares(side: int) -> Array:
     """How much of each of a frame's pixels each of a picture's takes up, along one axis."""
     edges = np.linspace(0, SIDE_PX, side + 1) - np.arange(SIDE_PX)[:, None]
     return np.diff(edges.clip(0, 1)).astype(np.float32)
+
+
+def central_square(scene: Scene) -> View:
+    (left, bottom), (right, top) = scene.lower_left, scene.upper_right
+    side = min(right - left, top - bottom)
+    return (left + right - side) / 2, (bottom + top + side) / 2, SIDE_PX / side

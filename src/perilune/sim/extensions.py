@@ -1,0 +1,161 @@
+"""What we teach Numba: the compiled `Observation`, and to assign to a record's array."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import literal_unroll, types
+from numba.core import cgutils, event
+from numba.core.errors import TypingError
+from numba.extending import intrinsic, lower_cast, overload, overload_method
+
+from perilune.core.notices import announce_compiling
+from perilune.sim.compiling import OPTIONS
+
+_INLINED = {"strict": False, "jit_options": {"forceinline": True, **OPTIONS}}
+
+
+class Writer(NamedTuple):
+    """An `Observation` in a kernel. Of bare pointers, so that all of it stays in registers."""
+
+    row: Any
+    places: Any  # in the row, of each input that is added; -1 for one that is not observed
+    declared: int
+    added: Any
+
+    def add(
+        self,
+        name: str,
+        value: Any,
+        unit: float = 1.0,
+        low: float = -math.inf,
+        high: float = math.inf,
+        note: str = "",
+    ) -> None:
+        _store(self, value, 1 / unit, low, high)
+
+    def for_critic(self) -> None:
+        pass
+
+
+def _store(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
+    """Has a compiled form for each kind of value."""
+
+
+def _store_number(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
+    at = writer.added[0]
+    writer.added[0] = at + 1
+    if at < writer.declared and writer.places[at] >= 0:
+        scaled = value * gain
+        writer.row[writer.places[at]] = low if scaled < low else high if scaled > high else scaled
+
+
+def _store_each(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
+    for part in value:
+        _store(writer, part, gain, low, high)
+
+
+def _store_mixed(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
+    for part in literal_unroll(value):
+        _store(writer, part, gain, low, high)
+
+
+@overload(_store, **_INLINED)  # type: ignore[untyped-decorator]
+def _store_by_kind(writer: Any, value: Any, gain: Any, low: Any, high: Any) -> Any:
+    if isinstance(value, types.Record):
+        keys = tuple(key for key in value.fields if not key.startswith("_"))
+
+        def store_fields(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
+            for key in literal_unroll(keys):
+                _store(writer, value[key], gain, low, high)
+
+        return store_fields
+    if isinstance(value, types.Array | types.UniTuple | types.NamedUniTuple):
+        return _store_each
+    return _store_mixed if isinstance(value, types.BaseTuple) else _store_number
+
+
+@overload_method(types.BaseNamedTuple, "add", **_INLINED)  # type: ignore[untyped-decorator]
+def _add(
+    self: Any,
+    name: Any,
+    value: Any,
+    unit: Any = 1.0,
+    low: Any = -math.inf,
+    high: Any = math.inf,
+    note: Any = "",
+) -> Any:
+    return Writer.add if self.instance_class is Writer else None
+
+
+@overload_method(types.BaseNamedTuple, "for_critic", **_INLINED)  # type: ignore[untyped-decorator]
+def _for_critic(self: Any) -> Any:
+    return Writer.for_critic if self.instance_class is Writer else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def writer_of(typing: Any, row: Any, places: Any) -> Any:
+    """Its counter lives on the caller's stack."""
+    members = [types.CPointer(row.dtype), types.CPointer(places.dtype), types.intp]
+    kind = types.NamedTuple([*members, types.CPointer(types.intp)], Writer)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row, places = (
+            context.make_array(kind)(context, builder, argument)
+            for kind, argument in zip(signature.args, arguments, strict=True)
+        )
+        added = cgutils.alloca_once_value(builder, context.get_constant(types.intp, 0))
+        return context.make_tuple(builder, kind, [row.data, places.data, places.nitems, added])
+
+    return kind(row, places), emit
+
+
+def _copy_array(into: Any, given: Any) -> None:
+    if given.shape != into.shape:
+        raise ValueError("an array is assigned to a field of another shape")
+    for index in np.ndindex(into.shape):
+        into[index] = given[index]
+
+
+def _copy_tuple(into: Any, given: Any) -> None:
+    at = 0
+    for number in literal_unroll(given):
+        into[at] = number
+        at += 1  # noqa: SIM113 (Numba cannot enumerate these)
+
+
+@lower_cast(types.Array, types.NestedArray)  # type: ignore[untyped-decorator]
+@lower_cast(types.BaseTuple, types.NestedArray)  # type: ignore[untyped-decorator]
+def _as_field(context: Any, builder: Any, given: Any, field: Any, value: Any) -> Any:
+    """`state.position_m = vector` passes Numba's typing, which then has no way to do it."""
+    is_array = isinstance(given, types.Array)
+    if given.ndim != field.ndim if is_array else (len(given),) != field.shape:
+        raise TypingError(f"a {given} is assigned to a field of the shape {field.shape}")
+    plain, element = types.Array(field.dtype, field.ndim, "C"), context.get_data_type(field.dtype)
+    on_stack = context.make_array(plain)(context, builder)
+    context.populate_array(
+        on_stack,
+        data=cgutils.alloca_once(builder, element, field.nitems),
+        shape=[context.get_constant(types.intp, length) for length in field.shape],
+        strides=[context.get_constant(types.intp, stride) for stride in field.strides],
+        itemsize=context.get_abi_sizeof(element),
+        meminfo=None,
+    )
+    copy, arguments = _copy_array if is_array else _copy_tuple, [on_stack._getvalue(), value]
+    context.compile_internal(builder, copy, types.none(plain, given), arguments)
+    return on_stack._getvalue()
+
+
+class _CacheMissListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if hasattr(compilation.data["dispatcher"], "is_perilune_kernel"):
+            announce_compiling()
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CacheMissListener())
+
+# A kernel's digest follows names, and these are reached through Numba's tables.
+TAUGHT = Writer, writer_of, _store_by_kind, _as_field
