@@ -29,6 +29,8 @@ def completed(given: Definition) -> Definition:
     """It has every rule, a settings model, metrics, columns and scenes."""
     if given.settings and given.dispersions:
         raise InputError("dispersions are for a mission whose settings are its params' defaults.")
+    if given.at_time_limit and given.time_limit_steps is None:
+        raise InputError("at_time_limit needs a time_limit_steps.")
     definition = _with_checks(given)
     if definition.onboard and not definition.observe:
         definition = with_onboard(definition)

@@ -101,8 +101,6 @@ class Definition:
             raise InputError("success must be an ending of an IntEnum that counts from FLYING = 0.")
         if not hints(self.state):
             raise InputError("state must have a field.")
-        if self.time_limit_steps is None and self.at_time_limit:
-            raise InputError("at_time_limit needs a time_limit_steps.")
         if (self.measure is None) == hasattr(self.metrics, "_fields"):
             raise InputError("measure goes with metrics, the NamedTuple that it returns.")
         if (self.settings is None) != (self.pack is None):
