@@ -118,7 +118,8 @@ class Computer:
         return [observation.values[places[name]] for name in names]
 
     def _choices(self, field: str) -> int:
-        return self.onboard.choices.get(key_in(field, self.onboard.choices), 0)
+        count = self.onboard.choices.get(key_in(field, self.onboard.choices), 0)
+        return count(self._constants) if callable(count) else count
 
     def sensors(self, state: Any) -> Any:
         """As the C gets them: the choices whole, and the rest rounded to single precision."""

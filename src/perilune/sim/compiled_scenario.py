@@ -93,8 +93,10 @@ class CompiledScenario(Scenario):
 
     @property
     def charted(self) -> Charted:
-        shown = self.mission.definition
-        return Charted(self.mission.action_names, (*shown.charted_columns,), shown.charted_metric)
+        mission = self.mission
+        return Charted(
+            mission.action_names, mission.charted_columns, self.definition.charted_metric
+        )
 
     @property
     def _spaces(self) -> tuple[Space, Space]:

@@ -128,7 +128,7 @@ def _with_scenes(definition: Definition) -> Definition:
         return {f"start_{name}": column for name, column in _by_element(states, fields).items()}
 
     columns = definition.columns or state_columns
-    charted = tuple(definition.charted_columns)
+    charted = () if callable(definition.charted_columns) else tuple(definition.charted_columns)
     if not definition.columns:
         zero = Fields(np.zeros(1, definition.state.dtype))
         seen = [name for name in definition.observed if name in fields] or fields

@@ -71,7 +71,7 @@ class Definition:
     measure: Callable[[Any, Any], Any] | None = None  # (state, params), at an episode's end
     columns: Columns | None = None  # of a flight, `time_s` first
     sampled: Columns | None = None  # what was sampled for episodes, from their first states
-    charted_columns: Sequence[str] = ()  # against time, under the actions
+    charted_columns: Sequence[str] | Callable[[Any], Sequence[str]] = ()  # or from the params
     charted_metric: str | None = None  # beside the learning curve
     scene: Callable[[Any, int, Any], Scene] | None = None  # (states, moment, params)
     path_scene: Callable[[Any, Any], Scene] | None = None  # (states, params): a whole flight

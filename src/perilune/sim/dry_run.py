@@ -54,7 +54,7 @@ def dry_run(given: Definition, mission: Mission) -> None:
         for role, name, known in [
             *(
                 ("charted_columns", one, shown.columns(states, params))
-                for one in shown.charted_columns
+                for one in mission.charted_columns
             ),
             ("charted_metric", shown.charted_metric, [None, *mission.ledger.metrics]),
         ]:

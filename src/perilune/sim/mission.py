@@ -47,6 +47,7 @@ class Mission:
             raise InputError("step_s and time_limit_steps must be above 0.")
         actions = self._from_params(definition.actions)
         self.action_space, self.action_names = _action_space(actions), tuple(actions)
+        self.charted_columns = tuple(self._from_params(self.definition.charted_columns))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Environments are sent to other processes, and a definition may hold lambdas."""

@@ -51,8 +51,11 @@ class Onboard:
     The computer watches each of them between decisions, as often as it can.
     """
 
-    choices: Mapping[str, int] = field(default_factory=dict)
-    """The sensors that count from 0, such as `stage`, and how many values each has."""
+    choices: Mapping[str, int | Callable[[Any], int]] = field(default_factory=dict)
+    """The sensors that count from 0, such as `stage`, and how many values each has.
+
+    That number may be a function of the constants.
+    """
 
     notes: Mapping[str, str] = field(default_factory=dict)
     """For the C header: what a sensor, command, trigger or `action_NAME` means, with its frame."""
