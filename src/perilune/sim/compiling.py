@@ -84,7 +84,9 @@ def _stand_in() -> None:
 def _contents(value: Any, seen: set[object]) -> Iterator[object]:
     """All that Numba freezes into machine code on meeting this value."""
     value = getattr(value, "__wrapped__", value)  # see through Numba's own decorators
-    if isinstance(value, FunctionType):
+    if str(getattr(value, "__module__", "")).startswith("numba.") and hasattr(value, "__name__"):
+        yield value.__name__  # its cache already goes by its version
+    elif isinstance(value, FunctionType):
         if value not in seen:
             seen.add(value)
             for part in (value.__code__, value.__defaults__, *_referents(value)):

@@ -73,7 +73,7 @@ def check_scenario(tables: Tables, source: str) -> Scenario:
 def _settings(model: Any, tables: Tables, source: str) -> Any:
     own = {key: value for key, value in tables.items() if key not in ("mission", *RUN_KEYS)}
     if "camera" in own.keys() - model.model_fields.keys():
-        raise InputError(f"{source}: this mission has no camera, so it gives no frames.")
+        raise InputError(f"{source}: the mission {tables['mission']!r} has no camera, so it gives no frames.")
     for key in sorted(own.keys() - model.model_fields.keys()):
         hint = suggest(key, [*model.model_fields, *RUN_KEYS])
         if not isinstance(own[key], dict):

@@ -16,7 +16,7 @@ from perilune.sim.defaults import completed
 from perilune.sim.definition import Actions, Definition
 from perilune.sim.observation import Input, Observation, chosen
 from perilune.sim.random import Stream, seed_stream
-from perilune.sim.records import Array, Fields
+from perilune.sim.records import Array, Fields, leaves
 from perilune.sim.sets import SetBox
 from perilune.sim.simulator import TIME_LIMIT, Ledger, Space
 
@@ -119,7 +119,7 @@ class Mission:
     @property
     def digest(self) -> str:
         """Changes with the code of the rules, and with the params."""
-        return digest(self.rules, self.ledger, self.time_limit_steps, repr(self.params.tolist()))
+        return digest(self.rules, self.ledger, self.time_limit_steps, *leaves(self.params).values())
 
 
 def _unpickled(definition: bytes, params: Array, observed: Sequence[str]) -> Mission:
