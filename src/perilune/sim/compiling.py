@@ -7,6 +7,7 @@ or a constant elsewhere. We name each kernel after a digest of all the code and 
 import contextlib
 import enum
 import hashlib
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -19,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Division by zero gives infinity, as in NumPy, and a multiplication may fuse with an addition.
 # A wrapper for C, which nothing here calls, would hold a second copy of each function.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-
+_VERSIONED = {"numba", *sys.stdlib_module_names}  # the cache already goes by their versions
 
 _waiting: list[Callable[[], object]] = []
 _registered: weakref.WeakSet[FunctionType] = weakref.WeakSet()
@@ -84,8 +85,8 @@ def _stand_in() -> None:
 def _contents(value: Any, seen: set[object]) -> Iterator[object]:
     """All that Numba freezes into machine code on meeting this value."""
     value = getattr(value, "__wrapped__", value)  # see through Numba's own decorators
-    if str(getattr(value, "__module__", "")).startswith("numba.") and hasattr(value, "__name__"):
-        yield value.__name__  # its cache already goes by its version
+    if isinstance(value, FunctionType | type) and str(value.__module__).split(".")[0] in _VERSIONED:
+        yield value.__name__
     elif isinstance(value, FunctionType):
         if value not in seen:
             seen.add(value)
