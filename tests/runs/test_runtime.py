@@ -24,3 +24,20 @@ def test_a_gpu_plugin_that_cannot_start_gives_one_line_and_no_traceback(monkeypa
         done = subprocess.run(command, capture_output=True, text=True, check=True)
         (line,) = (done.stdout + done.stderr).splitlines()
         assert line.startswith(start) and "a driver for CUDA 13, and says: " in line
+
+
+def test_a_cut_entry_in_jaxs_cache_is_written_again_without_a_warning(python, tmp_path):
+    program = """
+import warnings, jax, perilune
+perilune.tune_jax()
+warnings.simplefilter("error")
+print(jax.jit(lambda x: 2 * x)(21))
+"""
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    assert python(program, **home) == "42"
+    (entry,) = tmp_path.rglob("*lambda*-cache")
+    entry.write_bytes(entry.read_bytes()[:100])
+    assert python(program, **home) == "42"
+    mended = entry.stat()
+    assert python(program, **home) == "42"
+    assert mended.st_size > 100 and entry.stat().st_mtime_ns == mended.st_mtime_ns

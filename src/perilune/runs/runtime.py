@@ -7,6 +7,8 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import platformdirs
 import threadpoolctl
@@ -52,7 +54,27 @@ def tune_jax() -> None:
 def apply_jax_settings() -> None:
     """Do what `tune_jax` asked for, if JAX is loaded by now. Many runs never load it."""
     while _wanted and "jax" in sys.modules:
-        sys.modules["jax"].config.update(*_wanted.popitem())
+        name, value = _wanted.popitem()
+        sys.modules["jax"].config.update(name, value)
+        if name == "jax_compilation_cache_dir":
+            _drop_damaged_entries(Path(str(value)))
+
+
+@functools.cache  # once for each process
+def _drop_damaged_entries(cache: Path) -> None:
+    """JAX writes an entry in place. One that a kill cut short it would warn of, and never mend."""
+    from jax._src import compilation_cache
+
+    read = compilation_cache.get_executable_and_time
+
+    def read_or_drop(key: str, *arguments: Any, **options: Any) -> Any:
+        try:
+            return read(key, *arguments, **options)
+        except Exception:  # of zlib, Zstandard or XLA
+            (cache / f"{key}-cache").unlink(missing_ok=True)
+            return None, None  # a miss, so it is compiled and written again
+
+    compilation_cache.get_executable_and_time = read_or_drop  # type: ignore[assignment]
 
 
 def expect_one_run() -> None:
