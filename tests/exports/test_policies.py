@@ -187,7 +187,7 @@ def test_only_an_earlier_export_is_overwritten(run_copy):
     Path("main.c").write_text("int main(void) { return 0; }")
     with pytest.raises(InputError, match=r"main\.c exists, and perilune did not write it"):
         perilune.export(run_copy, "main")
-    with pytest.raises(InputError, match="perilune did not write it"):
+    with pytest.raises(InputError, match="is an input of this command"):
         perilune.export(run_copy, run_copy / "policy.safetensors", format="onnx")
     with pytest.raises(InputError, match="no name for the format 'c'"):
         perilune.export(run_copy, "main.onnx", format="c")

@@ -270,7 +270,8 @@ def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
     scores = Scores(200, 0, 0.001, errors_px, shares, shares, 900, steps)
     (run.path / "prediction.json").write_text(scores.to_json())
     greys = [Image.new("RGB", (60, 40), (grey,) * 3) for grey in (0, 100, 200)]
-    video.write_gif(run.path / "prediction.gif", lambda at: (greys[i] for i in at), np.ones(3, int))
+    film = video.gif(lambda at: (greys[i] for i in at), np.ones(3, int))
+    (run.path / "prediction.gif").write_bytes(film)
     page = visit(perilune.report(run, "model.html"))
     assert " ".join(page.inner_text(".big").split()) == "0.25 px of error, 10 steps ahead"
     assert "unfinished" not in page.inner_text("main")

@@ -60,7 +60,7 @@ def test_a_gif_holds_each_picture_for_its_frames_and_keeps_a_colour_that_shows_o
     def frames(numbers):
         return (Image.new("RGB", (8, 8), colours[number]) for number in numbers)
 
-    video.write_gif(tmp_path / "a.gif", frames, np.full(20, 3))
+    (tmp_path / "a.gif").write_bytes(video.gif(frames, np.full(20, 3)))
     with Image.open("a.gif") as gif:
         shown = [
             frame.convert("RGB").getpixel((0, 0))
@@ -74,7 +74,8 @@ def test_a_gif_holds_each_picture_for_its_frames_and_keeps_a_colour_that_shows_o
 def test_an_mp4_of_odd_sides_is_padded_and_not_stretched(tmp_path, caplog):
     ffmpeg = pytest.importorskip("imageio_ffmpeg", reason="the video extra is not installed")
     white = Image.new("RGB", (33, 17), "white")
-    video.write_mp4(tmp_path / "a.mp4", lambda numbers: (white for _ in numbers), np.ones(2, int))
+    film = video.mp4(lambda numbers: (white for _ in numbers), np.ones(2, int))
+    (tmp_path / "a.mp4").write_bytes(film)
     about, frame, *_ = ffmpeg.read_frames("a.mp4")
     assert about["size"] == (34, 18) and not caplog.records
     assert np.frombuffer(frame, np.uint8).reshape(18, 34, 3)[:15, :31].min() > 230

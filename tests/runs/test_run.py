@@ -1,3 +1,4 @@
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -5,8 +6,11 @@ import pytest
 import safetensors.numpy
 
 import perilune
+from perilune.core import files
 from perilune.core.errors import InputError
 from perilune.runs import storage
+from perilune.runs.config import configure
+from perilune.runs.run import Run
 
 TINY = {"steps": 1, "pictures": False}
 
@@ -85,3 +89,28 @@ def test_a_newer_format_asks_for_an_upgrade(run_copy, monkeypatch):
     for use in (perilune.resume, perilune.load_policy):
         with pytest.raises(InputError, match="newer perilune"):
             use(run_copy)
+
+
+@pytest.mark.parametrize("renames", range(3))
+def test_a_run_stopped_as_it_is_made_resumes_or_leaves_nothing_in_the_way(monkeypatch, renames):
+    left, rename = iter(range(renames)), Path.replace
+
+    def stop_in_turn(source, target):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+        patch.setattr(Path, "replace", stop_in_turn)
+        patch.setattr(files, "_remove", lambda _: None)  # as a kill would have it
+        Run.create(config := configure("air-brakes", {}), "run", overwrite=False)
+    run = Run("run") if Path("run/config.toml").exists() else Run.create(config, "run", False)
+    assert run.config.tables() == config.tables()
+    assert not list(run.path.rglob(".partial*"))
+
+
+def test_a_folder_with_a_users_own_inputs_is_not_taken_for_a_stopped_run():
+    Path("mine/inputs/motors").mkdir(parents=True)
+    Path("mine/inputs/motors/a.eng").write_text("mine")
+    with pytest.raises(InputError, match="not a run"):
+        Run.create(configure("lander", {}), "mine", overwrite=True)

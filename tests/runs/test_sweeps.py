@@ -113,11 +113,25 @@ def test_a_sweep_grows_and_never_replaces_other_runs_unasked():
     assert swept.rows[0].return_mean.mean == 96
 
 
-def test_a_folder_of_other_files_is_left_alone(tmp_path):
-    (tmp_path / "report.html").write_text("mine")
+@pytest.mark.parametrize("name", ["report.html", "sweep.json"])
+def test_a_folder_of_other_files_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text('{"method": "grid"}')
     with pytest.raises(perilune.PeriluneError, match="holds files that no sweep made"):
         perilune.sweep(MISSION, out=tmp_path, overwrite=True, **quick())
-    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_users_file_in_place_of_a_sweeps_own_is_replaced_only_on_request():
+    options = quick() | {"seeds": 1, "out": "s"}
+    report = perilune.sweep(MISSION, **options).report
+    for path in (report, Path("s/results.json")):
+        ours = path.read_bytes()
+        path.write_text("mine")
+        with pytest.raises(perilune.PeriluneError, match=f"{path.name} exists, and perilune did"):
+            perilune.sweep(MISSION, **options)
+        path.write_bytes(ours)
+    report.write_text("mine")
+    assert perilune.sweep(MISSION, overwrite=True, **options).report.read_text() != "mine"
 
 
 def test_a_script_needs_no_main_guard_and_may_have_used_jax_and_registered_an_environment():

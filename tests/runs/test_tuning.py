@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -120,3 +121,24 @@ def test_a_range_is_whole_only_if_its_setting_is():
     given = {"learner.discount": (0, 1), "learner.width": (8, 64, "log")}
     space = check_space(given, lambda changes: configure("lander", changes))
     assert [type(values.low) for values in space.values()] == [float, int]
+
+
+def test_overwriting_a_search_removes_its_runs_and_none_of_a_users_files():
+    options = KNOB | quick() | {"out": "t", "seeds": 1, "confirm": 1, "workers": 1}
+    perilune.tune(MISSION, trials=3, **options)
+    shutil.copytree("t/trials/0", "t/trials/kept")
+    mine = ["trials/a.txt", "trials/1/a.txt", "trials/0/seed-1000000/plots/a.txt"]
+    mine += ["confirmation/a.txt", "confirmation/tuned/seed-0/a.txt"]
+    for path in (Path("t", name) for name in mine):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    tuned = perilune.tune(MISSION, trials=1, overwrite=True, **options | quick(notes=""))
+    assert {Path("t", name).read_text() for name in mine} == {"mine"}
+    assert Run("t/trials/kept/seed-1000000").verdict and tuned.winner.state == "complete"
+    assert [path.name for path in Path("t/trials").glob("[12]/*")] == ["a.txt"]
+    assert not Path("t/trials/2").exists()
+
+    perilune.tune(MISSION, trials=1, **options | quick(notes=""))  # its own files are no hindrance
+    tuned.best.write_text("# mine")
+    with pytest.raises(perilune.PeriluneError, match=r"best\.toml exists, and perilune did not"):
+        perilune.tune(MISSION, trials=1, **options | quick(notes=""))

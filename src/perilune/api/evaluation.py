@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from perilune.api.arguments import PathLike, as_path, flier_of
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.notices import log
+from perilune.core.outputs import check_outputs
 
 if TYPE_CHECKING:
     from perilune.runs.verdict import Verdict
@@ -26,6 +27,7 @@ def evaluate(
     nominal: bool = False,
     optimum: bool = False,
     trajectories: PathLike | None = None,
+    overwrite: bool = False,
     ray: str | None = None,
 ) -> Verdict:
     """Fly a run's policy, or a mission's scripted `pilot`. Episode k has `seed + k`.
@@ -34,6 +36,7 @@ def evaluate(
     `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
     `ray` is the address of a Ray cluster to share the episodes over.
     """
+    from perilune.core.input_files import files_named
     from perilune.missions.rocket import optimal
     from perilune.runs.evaluation import check_episodes
     from perilune.runs.monte_carlo import fly_sample
@@ -51,6 +54,8 @@ def evaluate(
     if trajectories:
         from perilune.runs.flights import write_trajectories
 
+        inputs = [file.path for file in files_named(scenario.settings).values()]
+        check_outputs(as_path(trajectories), overwrite=overwrite, inputs=inputs)
         write_trajectories(as_path(trajectories), scenario, act, episodes, seed)
     reference = simulator == "gymnasium"
     if ray:

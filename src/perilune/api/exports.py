@@ -11,7 +11,11 @@ FORMATS = {".onnx": "onnx", ".c": "c", ".h": "c"}  # by the ending of a file's n
 
 
 def export(
-    run: PathLike, out: PathLike | None = None, *, format: Literal["onnx", "c"] | None = None
+    run: PathLike,
+    out: PathLike | None = None,
+    *,
+    format: Literal["onnx", "c"] | None = None,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write a run's policy as the ONNX model `out`, or as `out`.c and `out`.h. Returns the files.
 
@@ -31,7 +35,9 @@ def export(
     from perilune.exports import write_c, write_onnx
 
     if chosen == "onnx":
-        return write_onnx(opened, path / "policy.onnx" if is_folder else path)
+        return write_onnx(opened, path / "policy.onnx" if is_folder else path, overwrite)
     return write_c(
-        opened, path / "policy" if is_folder else path.with_suffix("") if implied else path
+        opened,
+        path / "policy" if is_folder else path.with_suffix("") if implied else path,
+        overwrite,
     )

@@ -20,8 +20,8 @@ from perilune.core import files
 from perilune.core.errors import PeriluneError
 from perilune.runs.config import RunConfig
 from perilune.runs.monte_carlo import Sample, fly_sample
-from perilune.runs.run import POLICY, TIMELINE, Run
-from perilune.runs.sweeps import FAILURE, Outcome, check_importable, holds
+from perilune.runs.run import FAILURE, POLICY, TIMELINE, Run
+from perilune.runs.sweeps import Outcome, check_importable, holds
 from perilune.runs.workers import Job, JobError, Tell, Workers, hire
 from perilune.sim.catalogue import GYM_PREFIX
 from perilune.sim.scenario import Scenario

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from perilune.api.arguments import PathLike, as_path
 from perilune.api.training import load_policy
 from perilune.core.errors import InputError, check_count
+from perilune.core.outputs import check_outputs
 
 if TYPE_CHECKING:
     from perilune.learners.world_model.model import WorldModel
@@ -29,7 +30,12 @@ def load_model(run: PathLike) -> WorldModel:
 
 
 def predict(
-    run: PathLike, *, out: PathLike | None = None, episodes: int | None = None, seed: int = 0
+    run: PathLike,
+    *,
+    out: PathLike | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
 ) -> Scores:
     """Score a run's world model on episodes of random actions. Episode k has `seed + k`.
 
@@ -37,12 +43,14 @@ def predict(
     """
     from perilune.learners.world_model.scoring import Scorer, random_episodes
     from perilune.runs.evaluation import check_episodes
-    from perilune.runs.run import Run
+    from perilune.runs.run import PREDICTION_SHEET, Run
     from perilune.runs.runtime import one_blas_thread
     from perilune.sim.camera import camera_of
 
     if out is not None and as_path(out).suffix.lower() != ".png":
         raise InputError(f"{out}: the name of the sheet of pictures must end in .png.")
+    if out is not None and as_path(out).resolve() != as_path(run).resolve() / PREDICTION_SHEET:
+        check_outputs(as_path(out), as_path(out).with_suffix(".gif"), overwrite=overwrite)
     scenario, model = Run(run).config.scenario, load_model(run)
     episodes = scenario.verdict_episodes // 2 if episodes is None else episodes
     check_count("episodes", episodes, MAX_EPISODES)

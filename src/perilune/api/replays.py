@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.core.outputs import check_outputs
 
 
 def replay(
@@ -17,6 +18,7 @@ def replay(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     nominal: bool = False,
+    overwrite: bool = False,
 ) -> str:
     """Draw the episode of `seed` as a GIF, an MP4, a PNG of its path or an HTML page.
 
@@ -27,6 +29,7 @@ def replay(
 
     check_episodes(1, seed)
     check_suffix(Path(out))
+    check_outputs(as_path(out), overwrite=overwrite)
     scenario, act = flier_of(run, pilot, settings or {}, nominal)
     from perilune.runs.flights import record
 

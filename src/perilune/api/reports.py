@@ -9,6 +9,7 @@ from typing import Any
 
 from perilune.api.arguments import PathLike, as_path, flier_of
 from perilune.core.errors import InputError
+from perilune.core.outputs import check_outputs
 
 
 def report(
@@ -19,6 +20,7 @@ def report(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     nominal: bool = False,
+    overwrite: bool = False,
 ) -> Path:
     """Write an HTML file that works offline, on runs or folders of runs. Returns its path.
 
@@ -31,6 +33,7 @@ def report(
     check_episodes(1 if episodes is None else episodes, seed)
     if (path := as_path(out)).suffix.lower() != ".html":
         raise InputError(f"{out}: a report's name must end in .html.")
+    check_outputs(path, overwrite=overwrite)
     from perilune.reports.pages.roster import open_entries
 
     entries = open_entries(map(as_path, [runs] if isinstance(runs, str | os.PathLike) else runs))

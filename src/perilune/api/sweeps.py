@@ -12,6 +12,7 @@ from perilune.api.arguments import PathLike, Progress, as_path, training_changes
 from perilune.core import files
 from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
+from perilune.core.outputs import check_outputs
 
 if TYPE_CHECKING:
     from perilune.runs.sweeps import Cell, Sweep
@@ -50,6 +51,7 @@ def sweep(
     folder = as_path(out) if out else sweeps.default_folder(cells[0].config, "sweep")
     sweeps.check_missions(cell.config for cell in cells)
     with hire(workers, ray) as hired, sweeps.claimed(folder, "sweep"), saying_how_to_go_on(folder):
+        check_outputs(folder / sweeps.RESULTS, folder / sweeps.REPORT, overwrite=overwrite)
         if not overwrite:
             sweeps.refuse_other_runs(folder, cells, seeds)
         result = train_cells(hired, folder, cells, seeds, overwrite, pictures, progress)
@@ -100,7 +102,7 @@ def train_cells(
         errors = sweeps.reasons(run.error for run in result.failures)
         raise PeriluneError(f"Every run in {folder} failed. {errors}")
     try:
-        report(result.runs, folder / sweeps.REPORT)
+        report(result.runs, folder / sweeps.REPORT, overwrite=anew)
     except PeriluneError as error:  # the table stands without it
         log.warning("There is no report. %s", error)
         return result

@@ -11,6 +11,7 @@ from perilune.api.arguments import PathLike, Progress, as_path, training_changes
 from perilune.api.sweeps import SEEDS, saying_how_to_go_on, train_cells
 from perilune.core import files
 from perilune.core.errors import InputError, check_count, import_extra
+from perilune.core.outputs import check_outputs
 
 if TYPE_CHECKING:
     from perilune.runs.config import RunConfig
@@ -78,6 +79,7 @@ def tune(
         sweeps.claimed(folder, "tune") as marker,
         saying_how_to_go_on(folder),
     ):
+        check_outputs(*searching.outputs(folder), overwrite=overwrite)
         if overwrite:
             searching.clear(marker)
         definition = {"settings": own.tables(), "space": space, "score": field, "seeds": seeds}

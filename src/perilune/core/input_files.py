@@ -5,11 +5,14 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import PydanticCustomError, core_schema
 
 from perilune.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 MAX_INPUT_BYTES = 50_000_000  # a minute's test at 10 kHz, with eight channels, is 40 MB
 COPIES = "inputs"  # the folder of a run that holds them
@@ -100,6 +103,14 @@ class FilePath:
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
         dump = core_schema.plain_serializer_function_ser_schema(_dump, info_arg=True)
         return core_schema.no_info_plain_validator_function(_validate, serialization=dump)
+
+
+def files_named(*parts: "BaseModel") -> dict[str, FilePath]:
+    """The files that these settings name, by the names of a run's copies."""
+    found: dict[str, FilePath] = {}
+    for part in parts:
+        part.model_dump(mode="json", context=found)
+    return found
 
 
 def _validate(value: Any) -> FilePath:

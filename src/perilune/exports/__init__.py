@@ -12,63 +12,51 @@ from gymnasium import spaces
 from perilune.core import files
 from perilune.core.errors import InputError
 from perilune.core.notices import log
-from perilune.exports.c_files import SIGNATURE, VECTORS_ENDING, c_files
+from perilune.core.outputs import check_outputs, is_ours
+from perilune.exports.c_files import VECTORS_ENDING, c_files
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer
-from perilune.exports.onnx_model import ONNX_SIGNATURE, onnx_model
+from perilune.exports.onnx_model import onnx_model
 from perilune.exports.policies import action_of
 from perilune.learners.policy import Policy
 from perilune.learners.world_model.policy import FramePolicy
 from perilune.runs.flights import record
-from perilune.runs.run import Run
+from perilune.runs.run import CHECKPOINT, CONFIG, EVALUATION, POLICY, Run
 from perilune.sim.compiled_scenario import CompiledScenario
 
 if TYPE_CHECKING:
     from perilune.sim.mission import Mission
 
 
-def write_onnx(run: Run, path: Path) -> list[Path]:
+def write_onnx(run: Run, path: Path, overwrite: bool) -> list[Path]:
+    inputs = [run.path / name for name in (CONFIG, POLICY, CHECKPOINT, EVALUATION)]
+    check_outputs(path, overwrite=overwrite, kind=".onnx", inputs=inputs)
     policy, mission = _exportable(run)
     interface = Interface.of(run, policy, mission)
-    return _write({path: onnx_model(action_of(policy), interface)}, ONNX_SIGNATURE, interface)
+    files.write(path, onnx_model(action_of(policy), interface))
+    log.info("%s", interface.origin)  # so that a stale or failing run is not flown unawares
+    return [path]
 
 
-def write_c(run: Run, stem: Path) -> list[Path]:
+def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
     if not re.fullmatch(r"[\w .+-]+", stem.name, re.ASCII):
         raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
+    paths = {ending: stem.with_name(stem.name + ending) for ending in (".h", ".c", VECTORS_ENDING)}
+    check_outputs(paths[".h"], paths[".c"], overwrite=overwrite)
     policy, mission = _exportable(run)
     scenario, computer = run.config.scenario, None
     if mission and mission.onboard and isinstance(scenario, CompiledScenario):
+        check_outputs(paths[VECTORS_ENDING], overwrite=overwrite)
         (flight,) = record(scenario, policy.act, episodes=1, seed=0)
         computer = Computer(mission, mission.onboard, scenario.states(flight.snapshots))
     interface = Interface.of(run, policy, mission)
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
-    contents = {stem.with_name(stem.name + ending): text.encode() for ending, text in texts.items()}
-    written = _write(contents, SIGNATURE.encode(), interface)
-    vectors_path = stem.with_name(stem.name + VECTORS_ENDING)
-    if vectors_path not in written and _starts_with(vectors_path, SIGNATURE.encode()):
-        vectors_path.unlink()  # an earlier policy's, which would not compile beside this one
-    return written
-
-
-def _write(contents: dict[Path, bytes], signature: bytes, interface: Interface) -> list[Path]:
-    """Only an earlier export is replaced, or an empty file such as `mktemp` leaves."""
-    for path in contents:
-        if path.exists() and path.stat().st_size and not _starts_with(path, signature):
-            raise InputError(f"{path} exists, and perilune did not write it. Choose another --out.")
-    for path, content in contents.items():
-        files.write(path, content)
-    log.info("%s", interface.origin)  # so that a stale or failing run is not flown unawares
+    contents = {paths[ending]: text.encode() for ending, text in texts.items()}
+    # An earlier policy's test vectors would not compile beside this one.
+    files.write_together(contents, removed=filter(is_ours, [paths[VECTORS_ENDING]]))
+    log.info("%s", interface.origin)
     return list(contents)
-
-
-def _starts_with(path: Path, signature: bytes) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(signature)) == signature
-    except OSError:
-        return False
 
 
 def _exportable(run: Run) -> tuple[Policy, Mission | None]:

@@ -9,12 +9,12 @@ from typing import Any
 
 import jinja2
 
+from perilune.core.outputs import MARK
 from perilune.exports.c_code import TYPES, Source, literal, wrapped
 from perilune.exports.graph import Node, kind_of
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer, Fields, Vector, key_in
 
-SIGNATURE = "/* Written by perilune"  # how each file starts
 VECTORS_ENDING = "_test.c"
 SHARE_TOLERANCE = 1e-4  # of a value's largest size in the flight; actions have their own
 
@@ -56,7 +56,7 @@ def c_files(
     context |= {"interface": interface, "version": importlib.metadata.version("perilune")}
     templates = _templates()
     return {
-        ending: templates.get_template(f"policy{ending}.jinja").render(context, signature=SIGNATURE)
+        ending: templates.get_template(f"policy{ending}.jinja").render(context, mark=MARK)
         for ending in (".h", ".c", VECTORS_ENDING)[: 3 if computer else 2]
     }
 

@@ -19,7 +19,6 @@ from perilune.exports.policies import OBSERVATION
 
 OPSET, IR_VERSION = 13, 7  # of 2020, which embedded converters read too
 ACTION = "action"
-ONNX_SIGNATURE = b"\x08%c\x12\x08perilune" % IR_VERSION  # protobuf's first two fields
 
 _DTYPES: dict[str, Any] = {FLOAT: np.float32, INT: np.int64, BOOL: np.bool_}
 _OPERATORS = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}

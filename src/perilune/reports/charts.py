@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from perilune.core import files
+from perilune.core.outputs import PNG_TEXT
 from perilune.reports.rounds import Row, pooled, value_in
 from perilune.sim.records import Array
 from perilune.sim.scenario import Charted
@@ -93,5 +94,5 @@ def _dress(axes: Axes, **properties: Any) -> None:
 
 def _save(figure: Figure, title: str, path: Path) -> None:
     figure.suptitle(title, parse_math=False)
-    with files.replacing(path) as partial:
-        figure.savefig(partial, format="png")
+    with files.replacing(path) as file:
+        figure.savefig(file, format="png", metadata=PNG_TEXT)

@@ -1,5 +1,6 @@
 """What a world model sees and foresees, as a sheet of pictures and a film."""
 
+import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from PIL import Image
 
 from perilune.core import files
 from perilune.core.notices import log
+from perilune.core.outputs import PNG_TEXT
 from perilune.learners.world_model.recording import random_actions
 from perilune.learners.world_model.scoring import Scorer
 from perilune.reports import video
@@ -56,7 +58,6 @@ def write_predictions(path: Path, trial: Scorer) -> None:
         trial.roll(now, planned, rng),
         trial.roll(now, unplanned, rng),
     )
-    _write_sheet(path, trial, now, outlook)
 
     def film_frame(step: int) -> Image.Image:
         futures = _overlaid(trial, now, outlook.unplanned[step])
@@ -69,9 +70,8 @@ def write_predictions(path: Path, trial: Scorer) -> None:
         return image
 
     lefts = range(0, 3 * ZOOM * SIDE_PX, ZOOM * SIDE_PX)
-    video.write_gif(
-        path.with_suffix(".gif"), lambda steps: map(film_frame, steps), np.ones(ahead, int)
-    )
+    film = video.gif(lambda steps: map(film_frame, steps), np.ones(ahead, int))
+    files.write_together({path: _sheet(trial, now, outlook), path.with_suffix(".gif"): film})
 
 
 def _overlaid(trial: Scorer, now: Array, codes: Array) -> Array:
@@ -82,7 +82,7 @@ def _overlaid(trial: Scorer, now: Array, codes: Array) -> Array:
     return (0.4 * boldest + 0.6 * frames.mean(axis=0)).astype(np.uint8)
 
 
-def _write_sheet(path: Path, trial: Scorer, now: Array, outlook: Outlook) -> None:
+def _sheet(trial: Scorer, now: Array, outlook: Outlook) -> bytes:
     model, seen = trial.model, trial.seen
     figure = Figure(figsize=(1.45 * COLUMNS + 1.4, 1.55 * len(ROWS)), dpi=100)
     figure.subplots_adjust(0.14, 0.01, 0.99, 0.99, wspace=0.04, hspace=0.16)
@@ -110,8 +110,8 @@ def _write_sheet(path: Path, trial: Scorer, now: Array, outlook: Outlook) -> Non
     for axes, label in zip(grid[:, 0], ROWS, strict=True):
         axes.set_ylabel(label, rotation=0, ha="right", va="center", fontsize=9)
     figure.text(0.005, 0.008, "+ true centre\n· a future's centre", fontsize=8)
-    with files.replacing(path) as partial:
-        figure.savefig(partial, format="png")
+    figure.savefig(sheet := io.BytesIO(), format="png", metadata=PNG_TEXT)
+    return sheet.getvalue()
 
 
 def _show(axes: Axes, frame: Array, centre_px: Array | None = None) -> None:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from perilune.core import files
 from perilune.core.errors import InputError
+from perilune.core.outputs import MARK
 from perilune.reports import video
 from perilune.sim.flight import Flight
 from perilune.sim.records import Array
@@ -38,10 +40,12 @@ def write_replay(path: Path, flight: Flight, rendering: Rendering) -> None:
 
     match path.suffix.lower():
         case ".gif":
-            video.write_gif(path, frames, repeats)
+            files.write(path, video.gif(frames, repeats))
         case ".mp4":
-            video.write_mp4(path, frames, repeats)
+            files.write(path, video.mp4(frames, repeats))
         case _:
             image = video.captioned(rendering.path(), caption(len(rendering.times_s) - 1))
-            with files.replacing(path) as partial:
-                image.save(partial, "PNG")
+            text = PngInfo()
+            text.add_text("Software", MARK)
+            with files.replacing(path) as file:
+                image.save(file, "PNG", pnginfo=text)

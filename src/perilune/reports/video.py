@@ -1,7 +1,9 @@
 """Frames to a GIF or an MP4."""
 
+import io
 import itertools
 import math
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from PIL import Image, ImageDraw
 
 from perilune.core import files
 from perilune.core.errors import import_extra
+from perilune.core.outputs import MARK, is_ours
 from perilune.sim.drawing.raster import font
 from perilune.sim.records import Array
 
@@ -40,7 +43,7 @@ def _held(repeats: Array) -> list[int]:
     return [*repeats[:-1].tolist(), HOLD_FRAMES]
 
 
-def write_gif(path: Path, frames: Frames, repeats: Array) -> None:
+def gif(frames: Frames, repeats: Array) -> bytes:
     """Picture i stays for `repeats[i]` frames. One palette for all is quick, and packs well."""
     count = len(repeats)
     palette = _palette(frames(np.unique(np.linspace(0, count - 1, SAMPLED_FRAMES).astype(int))))
@@ -49,10 +52,9 @@ def write_gif(path: Path, frames: Frames, repeats: Array) -> None:
         for frame in frames(np.arange(count))
     )
     durations_ms = [FRAME_MS * repeat for repeat in _held(repeats)]
-    with files.replacing(path) as partial:
-        next(reduced).save(
-            partial, "GIF", save_all=True, append_images=reduced, duration=durations_ms, loop=0
-        )
+    options = {"duration": durations_ms, "loop": 0, "comment": MARK}
+    next(reduced).save(film := io.BytesIO(), "GIF", save_all=True, append_images=reduced, **options)
+    return film.getvalue()
 
 
 def _palette(sampled: Iterator[Image.Image]) -> Image.Image:
@@ -62,18 +64,21 @@ def _palette(sampled: Iterator[Image.Image]) -> Image.Image:
     return palette
 
 
-def write_mp4(path: Path, frames: Frames, repeats: Array) -> None:
+def mp4(frames: Frames, repeats: Array) -> bytes:
     ffmpeg = import_extra("imageio_ffmpeg", "video", "Writing an MP4")
     pictures = frames(np.arange(len(repeats)))
     first = next(pictures)
-    with files.replacing(path) as partial:
-        partial.touch()  # so that a folder we may not write in is reported as such
+    with files.naming("the film"), tempfile.TemporaryDirectory(prefix="perilune-") as scratch:
+        film = Path(scratch, "film.mp4")
         writer = ffmpeg.write_frames(
-            str(partial.absolute()),
+            str(film),
             first.size,
             fps=1000 // FRAME_MS,
             macro_block_size=1,
-            output_params=["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"],  # H.264 needs even sides
+            output_params=[
+                *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"),  # H.264 needs even sides
+                *("-metadata", f"comment={MARK}", "-movflags", "+faststart"),  # the mark first
+            ],
             ffmpeg_log_level="error",
             quality=8,
         )
@@ -82,3 +87,6 @@ def write_mp4(path: Path, frames: Frames, repeats: Array) -> None:
             for content in [picture.tobytes()] * repeat:
                 writer.send(content)
         writer.close()
+        if not is_ours(film):  # the mark is the last thing that ffmpeg writes
+            raise OSError(f"ffmpeg did not finish it in {film.parent.parent}")
+        return film.read_bytes()

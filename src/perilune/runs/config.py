@@ -11,7 +11,7 @@ from pydantic import Field
 
 from perilune.core import files
 from perilune.core.errors import InputError, suggest
-from perilune.core.input_files import FilePath
+from perilune.core.input_files import FilePath, files_named
 from perilune.core.settings import Settings, check
 from perilune.core.tables import Tables, setting, stack
 from perilune.learners import config as learners
@@ -58,16 +58,13 @@ class RunConfig:
 
     def input_files(self) -> dict[str, FilePath]:
         """The files that the settings name, by the names that `tables` gives them."""
-        found: dict[str, FilePath] = {}
-        for part in (self.scenario.settings, self.learner):
-            part.model_dump(mode="json", context=found)
-        return found
+        return files_named(self.scenario.settings, self.learner)
 
     def write(self, path: Path) -> None:
         """As a mission file, with copies of the files that it names in a folder beside it."""
-        files.write(path, self.to_toml().encode())
         for name, file in self.input_files().items():
             files.write(path.parent / name, file.content)
+        files.write(path, self.to_toml().encode())  # last, so that all it names is there
 
     def to_toml(self) -> str:
         try:

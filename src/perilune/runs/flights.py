@@ -1,5 +1,6 @@
 """Whole flights, step by step: for replays and trajectory files."""
 
+import codecs
 import contextlib
 import csv
 from collections.abc import Iterator
@@ -49,8 +50,8 @@ def _record_batch(simulator: Simulator, act: Act, episodes: int, seed: int) -> I
 def write_trajectories(path: Path, scenario: Scenario, act: Act, episodes: int, seed: int) -> None:
     """A row a step: the state, and the action taken in it. The final state's row has no action."""
     element_names = [f"action_{name}" for name in scenario.charted.action_names]
-    with files.replacing(path) as partial, partial.open("w", newline="") as file:
-        table = csv.writer(file)
+    with files.replacing(path) as file:
+        table = csv.writer(codecs.getwriter("utf-8")(file))
         for episode, flight in enumerate(record(scenario, act, episodes, seed)):
             columns = scenario.columns(flight)
             actions = flight.actions.reshape(len(flight.actions), -1).tolist()

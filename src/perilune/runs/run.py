@@ -7,7 +7,8 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -31,6 +32,8 @@ CURVE, FLIGHT, PATH, TIMELINE = "curve.png", "flight.gif", "path.png", "timeline
 PREDICTION = "prediction.json"  # a world model's verdict
 PREDICTION_SHEET, PREDICTION_FILM = "prediction.png", "prediction.gif"
 PICTURES = CURVE, FLIGHT, PATH, TIMELINE, PREDICTION_SHEET, PREDICTION_FILM
+FAILURE = "failure.txt"  # why a sweep's run failed
+PRODUCTS = CHECKPOINT, EVALUATION, PREDICTION, POLICY, METRICS, *PICTURES, FAILURE
 
 
 class Run:
@@ -60,7 +63,7 @@ class Run:
         config.to_toml()  # first: if it cannot be written, nothing is touched
         try:
             path = _make_folder(config.name, out, overwrite)
-            taken = [file for file in path.iterdir() if not _is_leftover(file)]
+            taken = _holds_more_than(path, ())
         except OSError as error:
             raise PeriluneError(f"Cannot make {error.filename}: {error.strerror}.") from None
         if taken and not _is_run(path):
@@ -71,11 +74,21 @@ class Run:
                     f"{path} already holds a run. Resume it, choose another folder, "
                     "or replace it with --overwrite."
                 )
-            for name in (CHECKPOINT, EVALUATION, PREDICTION, POLICY, METRICS, *PICTURES):
+            for name in PRODUCTS:
                 (path / name).unlink(missing_ok=True)
             config.write(path / CONFIG)
             _drop_old_inputs(path, config)
         return cls(path)
+
+    def remove(self) -> None:
+        """Where a user has added files, those stay, with the settings that make it a run."""
+        with files.naming(self.path):
+            with self.locked():
+                for name in PRODUCTS:
+                    (self.path / name).unlink(missing_ok=True)
+            if not _holds_more_than(self.path, [CONFIG]):
+                (self.path / CONFIG).unlink()  # first, so that a kill leaves no broken run
+                shutil.rmtree(self.path, ignore_errors=True)
 
     @property
     def resume_command(self) -> str:
@@ -195,15 +208,29 @@ def _drop_old_inputs(path: Path, config: RunConfig) -> None:
     """An earlier run's copies go, unless someone has edited them."""
     inputs = config.input_files()
     for old in sorted(path.glob(f"{COPIES}/*/*")):
-        name = old.relative_to(path).as_posix()
-        with contextlib.suppress(OSError, InputError):
-            if name not in inputs and FilePath.read(old).copy_name == name:
+        with contextlib.suppress(OSError):
+            if old.relative_to(path).as_posix() not in inputs and _is_copy(old):
                 old.unlink()
                 old.parent.rmdir()
 
 
-def _is_leftover(file: Path) -> bool:
-    return file.name == LOCK or file.name.startswith(files.PARTIAL_PREFIX)
+def _is_copy(path: Path) -> bool:
+    try:
+        return FilePath.read(path).copy_name == "/".join(path.parts[-3:])
+    except InputError:
+        return False
+
+
+def _holds_more_than(folder: Path, names: Collection[str]) -> bool:
+    """Apart from what a run that was stopped as it was made can leave."""
+
+    def is_leftover(path: Path) -> bool:
+        place = path.relative_to(folder).parts
+        if path.is_dir():
+            return place[0] == COPIES and len(place) < 3 and all(map(is_leftover, path.iterdir()))
+        return place == (LOCK,) or bool(files.PARTIAL.fullmatch(path.name)) or _is_copy(path)
+
+    return not all(path.name in names or is_leftover(path) for path in folder.iterdir())
 
 
 def _is_run(path: Path) -> bool:
@@ -223,8 +250,9 @@ def locked(path: Path) -> Iterator[None]:
     except OSError as error:
         raise PeriluneError(f"Cannot write in {path}: {error.strerror}.") from None
     try:
-        for partial in path.glob(f"{files.PARTIAL_PREFIX}*"):  # left by a kill in mid-write
-            partial.unlink()
+        for file in path.iterdir():
+            if files.PARTIAL.fullmatch(file.name):  # left by a kill in mid-write
+                file.unlink()
         yield
     finally:
         lock.release()

@@ -9,9 +9,10 @@ does not depend on timing, and one that was stopped replays its finished runs to
 """
 
 import collections
+import contextlib
 import dataclasses
 import json
-import shutil
+import re
 import statistics
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,8 +23,9 @@ from typing import Any, Literal
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError, suggest
 from perilune.core.tables import Tables, setting
+from perilune.runs.run import Run, runs_inside
 from perilune.runs.search_space import Range, Space
-from perilune.runs.sweeps import RESULTS, Sweep, reasons
+from perilune.runs.sweeps import REPORT, RESULTS, Sweep, reasons
 
 MAX_TRIALS = 10_000
 RANDOM_TRIALS = 8  # before the sampler follows its model
@@ -148,22 +150,27 @@ def winner(trials: list[Trial]) -> Trial:
     return max(complete, key=lambda trial: trial.score)
 
 
+def outputs(folder: Path) -> list[Path]:
+    return [folder / BEST, folder / RESULTS, folder / CONFIRMATION / REPORT]
+
+
 def clear(marker: Path) -> None:
-    """Removes what an earlier search wrote."""
-    for name in (TRIALS, CONFIRMATION):
-        shutil.rmtree(marker.parent / name, ignore_errors=True)
-    for name in (BEST, RESULTS):
-        (marker.parent / name).unlink(missing_ok=True)
+    """Removes what an earlier search wrote, and nothing that a user has put among it."""
+    folder = marker.parent
+    for path in outputs(folder):
+        path.unlink(missing_ok=True)
+    for path in [*runs_inside(folder / TRIALS), *runs_inside(folder / CONFIRMATION)]:
+        if re.fullmatch(r"(\d+|tuned|untuned)/seed-\d+", "/".join(path.parts[-2:])):
+            Run(path).remove()
+            with contextlib.suppress(OSError):  # it is not empty
+                path.parent.rmdir()
     files.write(marker, b"{}\n")
 
 
 def keep_definition(marker: Path, definition: Tables, parallel: int | None, usual: int) -> int:
     """Refuses a folder of another search. Returns how many trials go at once, as it was before."""
     definition = json.loads(json.dumps(definition, default=str))
-    try:
-        saved = json.loads(marker.read_bytes())
-    except ValueError:
-        raise InputError(f"{marker}: this file is damaged. Start anew with --overwrite.") from None
+    saved = json.loads(marker.read_bytes())
     definition["parallel"] = parallel or saved.get("parallel", usual)
     for key in saved:
         if saved[key] != definition.get(key):

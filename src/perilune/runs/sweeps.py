@@ -24,7 +24,7 @@ from perilune.sim.simulator import MAX_SEED
 
 MAX_SEEDS, MAX_RUNS = 1000, 100_000
 MAX_NAME_BYTES = 200
-RESULTS, REPORT, FAILURE = "results.json", "report.html", "failure.txt"
+RESULTS, REPORT = "results.json", "report.html"
 
 
 class Cell(NamedTuple):
@@ -161,12 +161,21 @@ def claimed(folder: Path, kind: str) -> Iterator[Path]:
         taken = any(not file.name.startswith(".") for file in folder.iterdir())
     except OSError as error:
         raise PeriluneError(f"Cannot make {error.filename}: {error.strerror}.") from None
-    if taken and not marker.is_file():
+    if taken and not _is_marker(marker):
         raise InputError(f"{folder} holds files that no {kind} made. Choose another folder.")
     with locked(folder):
         if not marker.exists():
             files.write(marker, b"{}\n")
         yield marker
+
+
+def _is_marker(path: Path) -> bool:
+    """Other tools have a sweep.json too. Ours is empty, or defines a search."""
+    try:
+        content = json.loads(path.read_bytes())
+        return content == {} or {"settings", "space", "parallel"} <= content.keys()
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def holds(path: Path, config: RunConfig) -> bool:

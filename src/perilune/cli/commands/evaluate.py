@@ -36,6 +36,8 @@ class Evaluate:
     """Also give the gap to the least propellant."""
     trajectories: Annotated[Path | None, conf.arg(metavar="F.csv")] = None
     """Write every step of every episode here."""
+    overwrite: bool = False
+    """Replace a file that perilune did not write."""
     ray: Annotated[str | None, conf.arg(metavar="ADDRESS")] = None
     """Share the episodes over this Ray cluster."""
     json: bool = False
@@ -53,6 +55,7 @@ class Evaluate:
                 nominal=self.nominal,
                 optimum=self.optimum,
                 trajectories=self.trajectories,
+                overwrite=self.overwrite,
                 ray=self.ray,
             )
         print(verdict.to_json() if self.json else text.verdict(verdict, self._replay(changes)))

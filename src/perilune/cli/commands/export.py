@@ -20,6 +20,8 @@ class Export:
     """Unless given: onnx if --out ends in .onnx, and otherwise c."""
     out: Annotated[str | None, conf.arg(metavar="PATH")] = None
     """The ONNX file, or the name of PATH.c and PATH.h. Unless given: policy."""
+    overwrite: bool = False
+    """Replace a file that perilune did not write."""
 
     def __call__(self, changes: Changes) -> None:
-        print(*export(self.run, self.out, format=self.format), sep="\n")
+        print(*export(self.run, self.out, format=self.format, overwrite=self.overwrite), sep="\n")

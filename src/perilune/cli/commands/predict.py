@@ -24,6 +24,8 @@ class Predict:
     """How many to record: 500 unless told, or 50 of a gym:ID."""
     seed: int = 0
     """Episode k has this seed + k."""
+    overwrite: bool = False
+    """Replace a file that perilune did not write."""
     json: bool = False
     """Print one JSON object, and draw only if --out is given."""
 
@@ -31,7 +33,9 @@ class Predict:
         from perilune.runs.run import PREDICTION_SHEET
 
         out = self.out or (None if self.json else self.run / PREDICTION_SHEET)
-        scores = predict(self.run, out=out, episodes=self.episodes, seed=self.seed)
+        scores = predict(
+            self.run, out=out, episodes=self.episodes, seed=self.seed, overwrite=self.overwrite
+        )
         print(scores.to_json() if self.json else prediction(scores))
         if out and scores.windows and not self.json:
             print(f"\nPictures: {out} {out.with_suffix('.gif')}")

@@ -25,6 +25,8 @@ class Replay:
     """Of the episode, as in evaluate."""
     nominal: bool = False
     """Turn the vehicle's dispersions off."""
+    overwrite: bool = False
+    """Replace a file that perilune did not write."""
 
     def __call__(self, changes: Changes) -> None:
         outcome = replay(
@@ -34,5 +36,6 @@ class Replay:
             seed=self.seed,
             settings=changes,
             nominal=self.nominal,
+            overwrite=self.overwrite,
         )
         print(f"{self.out}: seed {self.seed}, {outcome}")

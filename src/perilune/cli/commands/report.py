@@ -25,6 +25,8 @@ class Report:
     """Episode k has this seed + k."""
     nominal: bool = False
     """Turn the vehicle's dispersions off."""
+    overwrite: bool = False
+    """Replace a file that perilune did not write."""
 
     def __call__(self, changes: Changes) -> None:
         print(
@@ -35,5 +37,6 @@ class Report:
                 seed=self.seed,
                 settings=changes,
                 nominal=self.nominal,
+                overwrite=self.overwrite,
             )
         )
