@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from perilune.runs.training import CHECKPOINT_EVERY_S
+from perilune.runs.trainer import CHECKPOINT_EVERY_S
 
 MISSION = "gym:hazards:Hazard-v0"
 ROUND_STEPS, STEPS, FAULT_STEP = 100, 1000, 550

@@ -10,7 +10,7 @@ import perilune
 from perilune.core.errors import DivergedError
 from perilune.learners.grid import cell_of
 from perilune.runs.config import configure
-from perilune.runs.training import Trainer
+from perilune.runs.trainer import Trainer
 
 BUDGETS = {
     "ppo": {"steps": 25_000, "slots": 8, "horizon": 32, "minibatch": 128, "width": 16},

@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 import perilune
-from perilune.api.arguments import flier_of
 from perilune.learners.world_model.scoring import Scores
 from perilune.reports import video
 from perilune.reports.pages import plots, study
 from perilune.runs.config import configure
+from perilune.runs.fliers import flier_of
 from perilune.runs.flights import record
 from perilune.runs.run import Run
 

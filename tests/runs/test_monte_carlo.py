@@ -10,8 +10,8 @@ import pytest
 import perilune
 from perilune.runs.config import configure
 from perilune.runs.episodes import Episodes, monte_carlo
-from perilune.runs.verdict import Verdict
 from perilune.runs.run import Run
+from perilune.runs.verdict import Verdict
 
 WINDY = {"pilot": "scripted", "settings": {"wind.enabled": True}}
 

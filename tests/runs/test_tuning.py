@@ -8,8 +8,8 @@ import pytest
 from hazards import MISSION, quick
 
 import perilune
+from perilune.learners.config import LEARNERS
 from perilune.runs.config import configure
-from perilune.runs.learners import LEARNERS
 from perilune.runs.run import Run
 from perilune.runs.search import Search, TrialError, winner
 from perilune.runs.search_space import Range, check_space, default_space

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.api.arguments import PathLike, Pilot, as_path
 from perilune.core.outputs import check_outputs
 
 
@@ -14,7 +14,7 @@ def replay(
     run: PathLike,
     out: PathLike,
     *,
-    pilot: str | None = None,
+    pilot: Pilot = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     nominal: bool = False,
@@ -26,18 +26,21 @@ def replay(
     """
     from perilune.reports.replay import PAGE, check_suffix, write_replay
     from perilune.runs.episodes import check_episodes
+    from perilune.runs.fliers import flier_of
+    from perilune.runs.flights import record
 
     check_episodes(1, seed)
     check_suffix(Path(out))
     check_outputs(as_path(out), overwrite=overwrite)
-    scenario, act = flier_of(run, pilot, settings or {}, nominal)
-    from perilune.runs.flights import record
-
-    (flight,) = record(scenario, act, 1, seed)
+    flier = flier_of(run, pilot, settings, nominal)
+    scenario = flier.scenario
+    (flight,) = record(scenario, flier.controller, 1, seed)
     if Path(out).suffix.lower() == PAGE:
         from perilune.reports.pages.writing import write_replay_page
 
-        title = as_path(run).absolute().name + (f", pilot {pilot}" if pilot else "")
+        title = as_path(run).absolute().name + (
+            f", pilot {flier.pilot_name}" if flier.pilot_name else ""
+        )
         write_replay_page(as_path(out), title, scenario, flight)
     else:
         write_replay(as_path(out), flight, scenario.rendering(flight))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from perilune.api.arguments import PathLike, as_path, flier_of
+from perilune.api.arguments import PathLike, as_path
 from perilune.core.errors import InputError
 from perilune.core.outputs import check_outputs
 
@@ -29,6 +29,7 @@ def report(
     """
     from perilune.reports import wording
     from perilune.runs.episodes import check_episodes
+    from perilune.runs.fliers import flier_of
 
     check_episodes(1 if episodes is None else episodes, seed)
     if (path := as_path(out)).suffix.lower() != ".html":
@@ -42,7 +43,10 @@ def report(
 
     changes = dict(settings or {})
     terms = Terms(
-        lambda run, pilot: flier_of(run, pilot, changes, nominal),
+        lambda run, pilot: (
+            (one := flier_of(run, pilot, changes, nominal)).scenario,
+            one.controller,
+        ),
         episodes,
         seed,
         afresh=bool(episodes or seed or changes or nominal),

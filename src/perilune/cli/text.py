@@ -11,7 +11,7 @@ from perilune.sim import catalogue as missions
 
 if TYPE_CHECKING:
     from perilune.runs.run import Run
-    from perilune.runs.verdict import Spread, Verdict
+    from perilune.runs.verdict import Percentiles, Verdict
 
 SHOWN_PERCENTILES = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
@@ -22,7 +22,7 @@ def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
 
 
 def catalogue() -> str:
-    from perilune.runs.learners import LEARNERS
+    from perilune.learners.config import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
     pilots = [(name, ", ".join(missions.pilots(name))) for name in missions.missions()]
@@ -60,7 +60,7 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
         gaps = f"{verdict.optimum_gap:+.2%} of propellant, "
         gaps += f"{verdict.optimum_gap_delta_v:+.2%} of delta-v"
         rows.append(("Over the optimum", gaps))
-    return rows
+    return rows + [("Warning", warning) for warning in verdict.warnings]
 
 
 def figures(values: dict[str, float]) -> str:
@@ -87,7 +87,7 @@ def _columns(rows: list[list[str]]) -> str:
     )
 
 
-def _spreads(title: str, spreads: dict[str, Spread]) -> str:
+def _spreads(title: str, spreads: dict[str, Percentiles]) -> str:
     rows = [
         [f"  {name}", *wording.numbers([spread[rank] for rank in SHOWN_PERCENTILES])]
         for name, spread in spreads.items()
@@ -114,8 +114,8 @@ def _causes(verdict: Verdict) -> str:
 
 def finished(run: Run) -> str:
     config = run.config
-    scores = None if config.learner.trains_policy else run.prediction
-    rows = model_rows(run, scores) if scores else _verdict_rows(run.verdict)
+    rows = _verdict_rows(run.verdict) if config.learner.trains_policy else []
+    rows += model_rows(run, scores) if (scores := run.prediction) else []
     if metrics := run.metrics:
         spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"
         rows.insert(

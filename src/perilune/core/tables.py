@@ -80,3 +80,12 @@ def flattened(tables: Mapping[str, Any], within: str = "") -> Tables:
             else {f"{within}{key}": value}
         )
     return flat
+
+
+def without(tables: Any, key: str) -> Any:
+    """A copy that lacks the setting of this dotted name."""
+    head, _, rest = re.sub(r"\[(\d+)\]", r".\1", key).partition(".")
+    if isinstance(tables, list):
+        return list(without(_numbered(tables), key).values())
+    kept = {name: value for name, value in tables.items() if rest or name != head}
+    return kept | {head: without(kept[head], rest)} if head in kept else kept

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from perilune.core import files
 from perilune.core.errors import InputError
@@ -17,19 +16,17 @@ from perilune.exports.onnx_model import onnx_model
 from perilune.exports.policies import action_of
 from perilune.learners.policy import Policy
 from perilune.learners.world_model.policy import FramePolicy
+from perilune.runs.fliers import flier_of
 from perilune.runs.flights import record
 from perilune.runs.run import CHECKPOINT, CONFIG, EVALUATION, POLICY, Run
 from perilune.sim.compiled_scenario import CompiledScenario
-
-if TYPE_CHECKING:
-    from perilune.sim.mission import Mission
 
 
 def write_onnx(run: Run, path: Path, overwrite: bool) -> list[Path]:
     inputs = [run.path / name for name in (CONFIG, POLICY, CHECKPOINT, EVALUATION)]
     check_outputs(path, overwrite=overwrite, kind=".onnx", inputs=inputs)
-    policy, mission = _exportable(run)
-    interface = Interface.of(run, policy, mission)
+    policy, scenario = _exportable(run)
+    interface = Interface.of(run, policy, scenario.mission if scenario else None)
     files.write(path, onnx_model(action_of(policy), interface))
     log.info("%s", interface.origin)  # so that a stale or failing run is not flown unawares
     return [path]
@@ -40,19 +37,15 @@ def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
         raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
     paths = {ending: stem.with_name(stem.name + ending) for ending in (".h", ".c", VECTORS_ENDING)}
     check_outputs(paths[".h"], paths[".c"], overwrite=overwrite)
-    policy, mission = _exportable(run)
-    scenario, computer = run.config.scenario, None
-    if (
-        isinstance(scenario, CompiledScenario)
-        and scenario.definition.onboard
-        and not scenario.camera
-    ):
+    policy, scenario = _exportable(run)
+    computer = None
+    if scenario and scenario.definition.onboard and not scenario.camera:
         check_outputs(paths[VECTORS_ENDING], overwrite=overwrite)
         (flight,) = record(scenario, policy, episodes=1, seed=0)
         computer = Computer(
             scenario.mission, scenario.definition.onboard, scenario.states(flight.snapshots)
         )
-    interface = Interface.of(run, policy, mission)
+    interface = Interface.of(run, policy, scenario.mission if scenario else None)
     vectors = computer.vectors(policy) if computer else []
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
     contents = {paths[ending]: text.encode() for ending, text in texts.items()}
@@ -62,21 +55,14 @@ def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
     return list(contents)
 
 
-def _exportable(run: Run) -> tuple[Policy, Mission | None]:
+def _exportable(run: Run) -> tuple[Policy, CompiledScenario | None]:
     """An outside environment is not made, so its runs export where it is not installed."""
-    policy, scenario = run.policy, run.config.scenario
-    if not run.config.learner.trains_policy:
-        raise InputError(f"{run.path}: a world-model run with no policy cannot be exported.")
-    if isinstance(policy, FramePolicy):
+    if isinstance(policy := run.policy, FramePolicy):
         raise InputError(
-            f"{run.path}: a {run.config.learner.name} policy cannot be exported, because it has "
+            f"{run.path}: a {run.config.learner.name} run cannot be exported, because it has "
             "memory. Feed-forward networks and Q-tables can."
         )
-    if not isinstance(scenario, CompiledScenario):
+    if run.config.scenario.is_outside:
         return policy, None
-    mission = scenario.mission
-    if fitted := policy.for_spaces(*scenario.spaces):
-        return fitted, mission
-    raise InputError(
-        f"The policy in {run.path} has other observations or actions than its settings."
-    )
+    flier = flier_of(run)
+    return flier.controller, flier.scenario  # type: ignore[return-value]

@@ -35,8 +35,12 @@ class LearnerSettings(Settings):
 
     @property
     def trains_policy(self) -> bool:
-        """Otherwise the run holds only a model, and `prediction.json` stands for its verdict."""
         return True
+
+    @property
+    def trains_model(self) -> bool:
+        """A world model, whose predictions are scored."""
+        return False
 
     @property
     def gains_from_gpu(self) -> bool:

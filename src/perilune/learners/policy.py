@@ -14,6 +14,7 @@ from perilune.sim.records import Array
 from perilune.sim.simulator import Space
 
 Arrays = Mapping[str, Array]
+NO_POLICY = "This run trained a world model and no policy. Try: perilune predict RUN"
 
 
 class Policy(Controller):

@@ -37,7 +37,9 @@ class Vector(NamedTuple):
     def __neg__(self) -> "Vector":
         return Vector(-self.x, -self.y, -self.z)
 
-    __array_ufunc__ = None  # so that a NumPy number times a vector is a vector, not an array
+
+# So that a NumPy number times a vector is a vector, not an array.
+Vector.__array_ufunc__ = None  # type: ignore[attr-defined]
 
 
 def _teach_numba() -> None:

@@ -1,5 +1,6 @@
 """A run's settings, stacked: defaults, then the preset or file, then the user's changes."""
 
+import functools
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,15 +14,19 @@ from perilune.core import files
 from perilune.core.errors import InputError, suggest
 from perilune.core.input_files import FilePath, files_named
 from perilune.core.settings import Settings, check
-from perilune.core.tables import Tables, setting, stack
+from perilune.core.tables import Tables, setting, stack, without
 from perilune.learners import config as learners
 from perilune.learners.base import LearnerSettings
-from perilune.runs.learners import LEARNERS, with_camera_if_needed
+from perilune.learners.config import LEARNERS
+from perilune.learners.world_model import config as world_model
+from perilune.runs import migrations
+from perilune.runs.migrations import FORMAT
+from perilune.sim.catalogue import presets
+from perilune.sim.idle import check_idle
 from perilune.sim.loading import RUN_KEYS, check_scenario, read_mission
 from perilune.sim.scenario import Scenario
 from perilune.sim.simulator import MAX_SEED
 
-FORMAT = 1  # of the run folder and every file in it
 BUDGET_KEYS = {"steps", "episodes"}
 
 
@@ -73,28 +78,21 @@ class RunConfig:
             raise InputError(f"The settings must be values that TOML can hold: {error}.") from None
 
 
-def configure(mission: str | os.PathLike[str], changes: Mapping[str, Any]) -> RunConfig:
+def configure(
+    mission: str | os.PathLike[str], changes: Mapping[str, Any], *, is_run: bool = False
+) -> RunConfig:
+    """`is_run` if the file is a run's own, so that nothing in it is a user's to mend."""
     name, tables = read_mission(mission)
     source = os.fspath(mission)
-    tables, changes = stack({"name": name}, tables), stack({}, changes)
+    is_vetted = is_run or source in presets() or migrations.is_old(tables.get("format"), source)
+    tables, changes = stack({"name": name}, migrations.settings(tables, source)), stack({}, changes)
     old, new = tables.get("learner", {}), changes.get("learner", {})
     if isinstance(old, dict) and isinstance(new, dict):
         tables["learner"] = _with_one_budget(_still_of_use(old, new), new)
     config = check_config(stack(tables, changes), source)
-    if not config.scenario.is_outside:
-        _refuse_changes_to_what_is_off(config.scenario.settings.model_dump(), changes)
+    if idle := check_idle(config.scenario, tables, changes, is_vetted):
+        return check_config(functools.reduce(without, idle, stack(tables, changes)), source)
     return config
-
-
-def _refuse_changes_to_what_is_off(tables: Tables, changes: Tables) -> None:
-    """A stronger wind that does not blow would pass for a test that the policy has stood."""
-    for name, changed in changes.items():
-        is_off = setting(tables, f"{name}.enabled") is False
-        if is_off and changed and "enabled" not in changed:
-            raise InputError(
-                f"{name}.{next(iter(changed))} would change nothing, since {name}.enabled is "
-                f"false. Add: --{name}.enabled true"
-            )
 
 
 def _still_of_use(old: Tables, new: Tables) -> Tables:
@@ -113,18 +111,17 @@ def _with_one_budget(base: Tables, changes: Tables) -> Tables:
     return {key: value for key, value in base.items() if key not in replaced} | changes
 
 
-def check_format(version: object, source: object) -> None:
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(
-            f"{source}: written in format {version} by a newer perilune; "
-            f"this one reads format {FORMAT}. Upgrade perilune."
-        )
+def _with_camera_if_needed(tables: Tables) -> Tables:
+    """To ask for the world-model learner is to ask for frames."""
+    return (
+        {"camera": {}} | tables if setting(tables, "learner.name") == world_model.NAME else tables
+    )
 
 
 def check_config(tables: Tables, source: str, *, stored: bool = False) -> RunConfig:
     """`stored` tables are a run's own: a default that its mission has gained since is left out."""
-    check_format(tables.get("format"), source)
-    scenario = check_scenario(with_camera_if_needed(tables), source)
+    tables = migrations.settings(tables, source)
+    scenario = check_scenario(_with_camera_if_needed(tables), source)
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
 
     name = str(header.learner.get("name", learners.DEFAULT_LEARNER))

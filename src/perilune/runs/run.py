@@ -16,11 +16,12 @@ from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.input_files import COPIES, FilePath
 from perilune.core.tables import read_toml
-from perilune.learners.policy import Policy
-from perilune.runs import storage
+from perilune.learners.policies import policy_from_arrays
+from perilune.learners.policy import NO_POLICY, Policy
+from perilune.runs import migrations, storage
 from perilune.runs.config import RunConfig, check_config
-from perilune.runs.learners import policy_from_arrays
 from perilune.runs.verdict import Verdict
+from perilune.sim.scenario import Names
 
 if TYPE_CHECKING:
     from perilune.learners.world_model.scoring import Scores
@@ -107,35 +108,70 @@ class Run:
     def policy(self) -> Policy:
         """The best policy so far."""
         if not (self.path / POLICY).exists():
-            raise self._not_there("has no policy yet")
-        return load_policy_file(self.path / POLICY)
+            raise InputError(f"{self.path} has no policy yet. Run: {self.resume_command}")
+        return load_policy(self.path / POLICY)
+
+    @property
+    def names(self) -> Names:
+        """What its networks' inputs and outputs mean."""
+        for name in (POLICY, CHECKPOINT):
+            if (self.path / name).exists():
+                notes = storage.load(self.path / name, Path(name).stem)[1]
+                names = notes.get("names") or migrations.names(read_toml(self.path / CONFIG))
+                return Names(**{role: tuple(values) for role, values in names.items()})
+        return Names()
+
+    @property
+    def is_finished(self) -> bool:
+        return (
+            self.path / (EVALUATION if self.config.learner.trains_policy else PREDICTION)
+        ).exists()
+
+    @property
+    def failures(self) -> list[str]:
+        """Of its world model, if it has one."""
+        return [scores.failure] if (scores := self.prediction) and scores.failure else []
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a verdict on its policy must say."""
+        if self.is_finished:
+            return self.failures
+        spent = rows[-1]["progress"] if (rows := self.metrics) else 0.0
+        return [
+            f"The run is unfinished: this is its best policy after {spent:.0%} of its training."
+        ]
+
+    def copy_controller(self, folder: Path) -> None:
+        """Makes a run there that can fly, in the format that this one is in."""
+        for name in {CONFIG, POLICY, *self.config.input_files()}:
+            if (self.path / name).exists():
+                files.write(folder / name, (self.path / name).read_bytes())
 
     @property
     def verdict(self) -> Verdict:
         """The evaluation made when training ended."""
+        if not (self.path / EVALUATION).exists() and not self.config.learner.trains_policy:
+            raise InputError(f"{self.path}: {NO_POLICY}")
         return self._result(EVALUATION, Verdict)
 
     @property
     def prediction(self) -> "Scores | None":
-        """In place of a verdict, once a world model has been trained and no policy."""
+        """The scores of its world model, once that is trained."""
+        if not (self.path / PREDICTION).exists():
+            return None
         from perilune.learners.world_model.scoring import Scores
 
-        return self._result(PREDICTION, Scores) if (self.path / PREDICTION).exists() else None
+        return self._result(PREDICTION, Scores).judged()
 
     def _result(self, name: str, kind: Callable[..., Result]) -> Result:
         path = self.path / name
         try:
             return kind(**json.loads(path.read_bytes()))
         except FileNotFoundError:
-            raise self._not_there("is unfinished") from None
+            raise InputError(f"{self.path} is unfinished. Run: {self.resume_command}") from None
         except (ValueError, TypeError):
             raise InputError(f"{path}: this file is damaged. Run: {self.resume_command}") from None
-
-    def _not_there(self, reason: str) -> InputError:
-        if (self.path / PREDICTION).exists():
-            command = f"perilune predict {shlex.quote(str(self.path))}"
-            return InputError(f"{self.path} trained a world model and no policy. Run: {command}")
-        return InputError(f"{self.path} {reason}. Run: {self.resume_command}")
 
     @property
     def metrics(self) -> list[dict[str, Any]]:
@@ -151,8 +187,8 @@ class Run:
     def pictures(self) -> list[Path]:
         return [self.path / name for name in PICTURES if (self.path / name).exists()]
 
-    def save_policy(self, policy: Policy) -> None:
-        storage.save(self.path / POLICY, "policy", policy.to_arrays(), {})
+    def save_policy(self, policy: Policy, names: Names) -> None:
+        storage.save(self.path / POLICY, "policy", policy.to_arrays(), {"names": names._asdict()})
 
     def save_verdict(self, verdict: Verdict) -> None:
         files.write(self.path / EVALUATION, f"{verdict.to_json()}\n".encode())
@@ -181,8 +217,11 @@ def _by_number(path: Path) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
-def load_policy_file(path: Path) -> Policy:
-    return policy_from_arrays(storage.load(path, "policy")[0])
+def load_policy(path: Path) -> Policy:
+    """Of a run's folder, or of its file."""
+    return (
+        policy_from_arrays(storage.load(path, "policy")[0]) if path.is_file() else Run(path).policy
+    )
 
 
 def usual_folder(name: str) -> Path:

@@ -23,6 +23,7 @@ from typing import Any, Literal
 from perilune.core import files
 from perilune.core.errors import InputError, PeriluneError, suggest
 from perilune.core.tables import Tables, setting
+from perilune.runs import migrations
 from perilune.runs.run import Run, runs_inside
 from perilune.runs.search_space import Range, Space
 from perilune.runs.sweeps import REPORT, RESULTS, Sweep, reasons
@@ -171,6 +172,10 @@ def keep_definition(marker: Path, definition: Tables, parallel: int | None, usua
     """Refuses a folder of another search. Returns how many trials go at once, as it was before."""
     definition = json.loads(json.dumps(definition, default=str))
     saved = json.loads(marker.read_bytes())
+    if "settings" in saved:
+        saved["settings"] = migrations.search_settings(
+            saved["settings"], definition["settings"], marker
+        )
     definition["parallel"] = parallel or saved.get("parallel", usual)
     for key in saved:
         if saved[key] != definition.get(key):

@@ -15,14 +15,14 @@ from perilune.core import files
 from perilune.core.errors import InputError
 from perilune.core.input_files import located
 from perilune.learners.policy import under
-from perilune.runs.config import FORMAT, check_format
+from perilune.runs import migrations
 from perilune.sim.records import Array
 
 
 def save(path: Path, content: str, arrays: Mapping[str, Array], notes: Mapping[str, Any]) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = {
-        "format": FORMAT,
+        "format": migrations.FORMAT,
         "content": content,
         "crc32": _checksum(arrays, notes),
         "notes": notes,
@@ -34,10 +34,11 @@ def load(path: Path, content: str) -> tuple[dict[str, Array], dict[str, Any]]:
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})["perilune"])
-            check_format(header["format"], path)
+            is_old = migrations.is_old(header["format"], path)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if (header["content"], header["crc32"]) == (content, _checksum(arrays, header["notes"])):
-            return arrays, located(header["notes"], path.parent)
+            notes = located(header["notes"], path.parent)
+            return migrations.stored(content, arrays, notes) if is_old else (arrays, notes)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error}.") from None
     except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):

@@ -19,7 +19,6 @@ from perilune.runs.config import RunConfig, configure
 from perilune.runs.run import CHECKPOINT, CONFIG, POLICY, Run, locked, usual_folder
 from perilune.runs.statistics import Spread
 from perilune.runs.verdict import Verdict
-from perilune.sim.scenario import Scenario
 from perilune.sim.simulator import MAX_SEED
 
 MAX_SEEDS, MAX_RUNS = 1000, 100_000
@@ -192,31 +191,6 @@ def refuse_other_runs(folder: Path, cells: list[Cell], seeds: int) -> None:
                 f"{path} holds a run with other settings. "
                 "Choose another folder, or replace it with --overwrite."
             )
-
-
-def check_trainable(config: RunConfig) -> RunConfig:
-    if not config.learner.trains_policy:
-        raise InputError("These settings train a model and no policy, so there is none to score.")
-    config.check_size()
-    return config
-
-
-def check_missions(configs: Iterable[RunConfig]) -> None:
-    """Refuses an impossible mission here and once, rather than in every run."""
-    distinct: dict[str, Scenario] = {}
-    for config in configs:
-        scenario = distinct.setdefault(repr(config.tables() | {"learner": 0}), config.scenario)
-        check_importable(scenario.kind)
-        check_trainable(dataclasses.replace(config, scenario=scenario))
-    for scenario in distinct.values():
-        scenario.simulator(1, resets=False).close()
-
-
-def check_importable(kind: str) -> None:
-    if kind.startswith("__main__:"):
-        raise InputError(
-            f"{kind}: workers do not run your script. Define the mission in a module of its own."
-        )
 
 
 def reasons(errors: Iterable[str | None]) -> str:

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import math
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -42,6 +42,12 @@ class Verdict:
     )
     worst: list[Episode] = dataclasses.field(default_factory=list, repr=False)
     failure_analysis: FailureAnalysis | None = None
+    # What was flown.
+    pilot: str | None = None  # or else the run's policy
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)  # changed for it
+    nominal: bool = False
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    mission_digest: str | None = dataclasses.field(default=None, repr=False)  # of code and params
 
     @classmethod
     def of(cls, flown: Episodes) -> "Verdict":
@@ -70,7 +76,12 @@ class Verdict:
         return round((self.success_rate or 0) * self.episodes)
 
     def to_json(self) -> str:
-        return json.dumps(dataclasses.asdict(self), indent=2)
+        return json.dumps(dataclasses.asdict(self), indent=2, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """A setting from Python may be a path or an array."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def wilson_interval(successes: int, trials: int) -> list[float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
@@ -47,14 +47,23 @@ def definition(kind: str, tables: Tables) -> Definition:
     if is_ours(kind):
         found = importlib.import_module(f"perilune.missions.{kind}.mission").definition
         return found if isinstance(found, Definition) else found(tables)
-    module, _, name = kind.partition(":")
-    try:
-        imported = importlib.import_module(module)
-    except Exception as error:  # whatever someone else's module raises
-        raise InputError(f"{kind}: cannot import '{module}': {blame(error)}") from error
-    if not isinstance(found := getattr(imported, name, None), Definition):
-        raise InputError(f"{kind}: {imported.__file__} has no Definition named '{name}'.")
+    if not isinstance(found := imported(kind), Definition):
+        raise InputError(f"{kind}: its module has no Definition named '{kind.partition(':')[2]}'.")
     return found
+
+
+def imported(named: str) -> Any:
+    """What `module:name` names."""
+    module, _, name = named.rpartition(":")
+    if module.endswith(".py"):
+        raise InputError(f"{named}: name it as {Path(module).stem}:{name}, from the file's folder.")
+    try:
+        found = importlib.import_module(module)
+    except Exception as error:  # whatever someone else's module raises
+        raise InputError(f"{named}: cannot import '{module}': {blame(error)}") from error
+    if not hasattr(found, name):
+        raise InputError(f"{named}: {found.__file__} has nothing named '{name}'.")
+    return getattr(found, name)
 
 
 def pilots(mission: str) -> list[str]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +27,8 @@ from perilune.sim.optimum import Solver
 from perilune.sim.records import Array, Fields
 from perilune.sim.scenario import Charted, Names, Rendering, Scenario
 from perilune.sim.simulator import Simulator, Space
+
+SAME_UNIT = 1e-3  # a unit may come from a solver, whose last digits differ by machine
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,26 +69,29 @@ class CompiledScenario(Scenario):
         """A network over a set, or one that sees frames, has no inputs of fixed meaning."""
         if self.camera or self.definition.members:
             return Names()
-        return Names(tuple(one.name for one in self.mission.inputs), self.mission.action_names)
+        inputs, units = zip(*((one.name, one.unit) for one in self.mission.inputs), strict=True)
+        return Names(inputs, self.mission.action_names, tuple(map(float, units)))
 
     def with_names(self, names: Names) -> Self:
-        if not (names.inputs and self.names.inputs):
+        if not (names.inputs and self.names.inputs) or names == self.names:
             return self
         if names.actions != self.names.actions:
             raise InputError(
                 f"{self.source}: the policy has the actions {list(names.actions)}, "
                 f"and the mission now has {list(self.names.actions)}."
             )
-        known = {one.name for one in self.mission.declared}
-        if lost := [name for name in names.inputs if name not in known]:
-            raise InputError(
-                f"{self.source}: the policy was trained on the input '{lost[0]}', "
-                "which the mission no longer gives."
-            )
-        is_whole = names.inputs == self.names.inputs
-        return self if is_whole else dataclasses.replace(self, observed=names.inputs)
+        units = {one.name: one.unit for one in self.mission.declared}
+        for name, unit in itertools.zip_longest(names.inputs, names.units):
+            trained = f"{self.source}: the policy was trained on the input '{name}'"
+            if name not in units:
+                raise InputError(f"{trained}, which the mission no longer gives.")
+            if unit and not math.isclose(unit, units[name], rel_tol=SAME_UNIT):
+                raise InputError(f"{trained} in units of {unit:g}, which are now {units[name]:g}.")
+        return dataclasses.replace(self, observed=names.inputs)
 
     def with_controller_of(self, made_for: Self) -> Self:
+        if made_for.definition is not self.definition:
+            raise InputError(f"{self.source}: its controller was made for another kind of goal.")
         return dataclasses.replace(self, made_for=made_for)
 
     def learner_defaults(self, learner: str) -> Tables:

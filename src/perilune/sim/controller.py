@@ -56,11 +56,12 @@ class OwnPilot(Controller):
             pilot = self._call(pilot)
         self._reset = getattr(pilot, "reset", None)
         self._is_batched = getattr(pilot, "batched", False)
+        self._state: Any = None  # of a recurrent model
         self._function: Callable[[Any], Any] = pilot
         if hasattr(pilot, "predict") and not callable(pilot):
             self._function, self._is_batched = self._predicting(pilot), True
         elif not callable(pilot):
-            raise InputError(f"The pilot {name} is no function, and has no predict method.")
+            raise InputError(f"{name} is no function, and has no predict method.")
         if self._reset and not self._is_batched:
             self.max_episodes = 1
 
@@ -75,7 +76,7 @@ class OwnPilot(Controller):
         try:
             return function(*arguments)
         except Exception as error:  # whatever someone else's code raises
-            raise InputError(f"The pilot {self._name} failed: {blame(error)}") from error
+            raise InputError(f"{self._name} failed: {blame(error)}") from error
 
     def start(self, episodes: int) -> Array:
         """The user's object keeps its own memory, so ours is which of its rows still fly."""
@@ -106,4 +107,4 @@ class OwnPilot(Controller):
             if np.isin(actions, space.start + np.arange(space.n)).all():
                 return actions
         shown = " ".join(repr(given if self._is_batched else given[:3]).split())[:200]
-        raise InputError(f"The pilot {self._name} must give actions in {space}. It gave: {shown}")
+        raise InputError(f"{self._name} must give actions in {space}. It gave: {shown}")

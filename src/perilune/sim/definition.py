@@ -43,7 +43,7 @@ class Definition:
 
     # The rules.
     state: type[Record]
-    reset: Callable[..., None]  # (state, params, stream): sample a start into a zeroed state
+    reset: Callable[..., Any]  # (state, params, stream): sample a start into a zeroed state
     step: Callable[..., tuple[Any, IntEnum]]  # (state, params, action, stream) -> reward, outcome
     success: IntEnum  # its enum has FLYING = 0, then 1, 2, ... for each way to end
     actions: Actions | Callable[[Any], Actions]  # or from the params

@@ -50,7 +50,7 @@ class Driver:
         self.shared["control"] = Control.pack(
             on_ending=ON_ENDING[mode],
             time_limit_steps=mission.time_limit_steps or 0,
-            endings=len(type(mission.definition.success)) - 1,
+            endings=len(self.ledger.outcomes) - bool(mission.time_limit_steps),
             first_term=self.ledger.first_term,
         )
 

@@ -17,6 +17,7 @@ from perilune.sim.camera import FrameSimulator
 from perilune.sim.compiled_scenario import CompiledScenario
 from perilune.sim.definition import Definition
 from perilune.sim.driver import Driver
+from perilune.sim.idle import check_idle
 from perilune.sim.loading import check_scenario, read_mission
 from perilune.sim.mission import Mission
 from perilune.sim.records import Array
@@ -65,7 +66,9 @@ def _scenario(named: Named, options: dict[str, Any], preset: str | None = None) 
         if option.partition(".")[0] not in known:
             raise InputError(f"{source}: unknown option '{option}'. {suggest(option, known)}")
     changes = {aliases.get(option, option): value for option, value in options.items()}
-    return cast(CompiledScenario, check_scenario(stack(tables, changes), source))
+    scenario = check_scenario(stack(tables, changes), source)
+    check_idle(scenario, tables, changes, is_vetted=source in catalogue.presets())
+    return cast(CompiledScenario, scenario)
 
 
 def _simulators(

@@ -54,11 +54,12 @@ def read_mission(named: str | os.PathLike[str] | Definition) -> tuple[str, Table
 
 def check_scenario(tables: Tables, source: str) -> Scenario:
     """Checks the `mission` key, which may hold a `Definition`, and the mission's own tables."""
+    definition: Definition
     kind, known = tables.get("mission"), catalogue.missions()
     if kind is None:
         raise InputError(f"{source}: the key 'mission' is missing, as in mission = \"{known[0]}\".")
     if isinstance(kind, Definition):
-        kind, definition = source, kind
+        definition, kind = kind, source
     elif not (isinstance(kind, str) and (kind in known or _is_kind(kind))):
         raise InputError(f"{source}: unknown mission {kind!r}. {suggest(str(kind), known)}")
     elif kind.startswith(GYM_PREFIX):

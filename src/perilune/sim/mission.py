@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import pickle
 from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Mission:
 
     @property
     def ledger(self) -> Ledger:
-        success = self.definition.success
+        success: IntEnum = self.definition.success
         endings = tuple(outcome.name.lower() for outcome in sorted(type(success))[1:])
         return Ledger(
             outcomes=(*endings, TIME_LIMIT) if self.time_limit_steps else endings,

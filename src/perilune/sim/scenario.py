@@ -49,6 +49,7 @@ class Names(NamedTuple):
 
     inputs: tuple[str, ...] = ()  # the policy's, and then the critic's own
     actions: tuple[str, ...] = ()
+    units: tuple[float, ...] = ()  # of the inputs
 
 
 @dataclasses.dataclass(frozen=True)

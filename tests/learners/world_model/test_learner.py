@@ -14,7 +14,7 @@ from perilune.learners.world_model.predictor import Scenery
 from perilune.runs.config import configure
 from perilune.runs.episodes import fly
 from perilune.runs.run import Run
-from perilune.runs.training import Trainer
+from perilune.runs.trainer import Trainer
 
 
 @pytest.fixture(autouse=True)

@@ -43,6 +43,10 @@ class WorldModelSettings(LearnerSettings):
     hold_share: float = Field(0.15, ge=0, le=1)  # of those in stillness, that begin a hold
 
     @property
+    def trains_model(self) -> bool:
+        return True
+
+    @property
     def trains_policy(self) -> bool:
         return self.imagined_steps > 0
 

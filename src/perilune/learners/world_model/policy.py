@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from perilune.core.errors import InputError
 from perilune.learners.network_policy import NetworkPolicy
-from perilune.learners.policy import Arrays, Policy, under
+from perilune.learners.policy import NO_POLICY, Arrays, Policy, under
 from perilune.learners.scaling import ActionDecoder, feature_count
 from perilune.learners.world_model.model import WorldModel, as_frames
 from perilune.learners.world_model.predictor import Scenery
@@ -85,9 +85,7 @@ class FramePolicy(Policy):
 
     def start(self, episodes: int) -> Memory:
         if self.actor is None:
-            raise InputError(
-                "This run trained a world model and no policy. Try: perilune predict RUN"
-            )
+            raise InputError(NO_POLICY)
         watcher = Watcher(self._model_in_float64, episodes)
         return Memory(watcher, np.arange(episodes), np.zeros(episodes, int))
 

@@ -1,7 +1,6 @@
 """The flying behind a report: one run's episodes, and the pilots and the optimum on the same."""
 
 import contextlib
-import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
 from perilune.reports.pages.roster import Entry, Roster
 from perilune.runs.episodes import Episodes, monte_carlo
+from perilune.runs.evaluation import with_gaps
 from perilune.runs.flights import record
 from perilune.runs.run import POLICY, Run
 from perilune.runs.verdict import Verdict
@@ -129,9 +129,7 @@ def _add_optimum(found: Study) -> None:
     found.optimum = solver.nominal()
     found.typical_optimum = solver.of_episode(found.typical.seed)
     for flier in (found.learned, *found.pilots):
-        if (flown := flier.flown).succeeded.any():
-            gaps = solver.gaps(flown.first_seed, flown.succeeded, flown.metrics)
-            flier.verdict = dataclasses.replace(flier.verdict, **gaps)
+        flier.verdict = with_gaps(flier.verdict, flier.flown, solver)
 
 
 def _learned(entry: Entry, terms: Terms) -> Flier:
