@@ -44,7 +44,7 @@ class Driver:
         self.records = np.zeros(slots, slot)
         self.records["outcome"] = TRUNCATED  # at rest until the first reset
         self.tallies = np.zeros((slots, self.ledger.width))
-        parts = [("params", mission.params.dtype), ("control", Control.dtype), ("blank", slot)]
+        parts = [("params", mission.params.dtype), ("control", Control.dtype)]
         self.shared = np.zeros(1, record_dtype(*parts))
         self.shared["params"] = mission.params
         self.shared["control"] = Control.pack(

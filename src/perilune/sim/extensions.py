@@ -110,6 +110,17 @@ def writer_of(typing: Any, row: Any, places: Any) -> Any:
     return kind(row, places), emit
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def zero(typing: Any, record: Any) -> Any:
+    """LLVM turns the assignment of a record under 1 KB into a load and a store for each byte."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cgutils.memset(builder, arguments[0], context.get_constant(types.intp, record.size), 0)
+        return context.get_dummy_value()
+
+    return types.none(record), emit
+
+
 def _copy_array(into: Any, given: Any) -> None:
     if given.shape != into.shape:
         raise ValueError("an array is assigned to a field of another shape")

@@ -12,7 +12,7 @@ from perilune.sim.compiling import compiled, kernel
 from perilune.sim.definition import FLYING, Pilot
 from perilune.sim.drawing.coverage import Canvas, clear, fill
 from perilune.sim.drawing.frames import SIDE_PX, View
-from perilune.sim.extensions import writer_of
+from perilune.sim.extensions import writer_of, zero
 from perilune.sim.mission import Mission, Rules
 from perilune.sim.random import Stream, next_seed, seed_stream
 from perilune.sim.records import Array, Record, record_dtype
@@ -63,7 +63,7 @@ def slot_dtype(mission: Mission) -> np.dtype[np.void]:
 class SlotFunctions(NamedTuple):
     """One slot's life, for use in compiled loops."""
 
-    begin: Callable[[Any, Any, Any, int], None]
+    begin: Callable[[Any, Any, int], None]
     advance: Callable[[Any, Any, Any, Array, Array], float]
 
 
@@ -72,9 +72,9 @@ def slot_functions(rules: Rules) -> SlotFunctions:
     reset, step, _, measure, at_time_limit = rules
 
     @compiled
-    def begin(slot: Any, blank: Any, params: Any, seed: int) -> None:
+    def begin(slot: Any, params: Any, seed: int) -> None:
         """Start the episode of this seed. Nothing of the last one is left in the state."""
-        slot.state = blank.state
+        zero(slot.state)
         slot.seed, slot.steps, slot.outcome = seed, 0, FLYING
         slot.term_sums[:] = 0.0
         seed_stream(slot.stream, seed)
@@ -130,7 +130,7 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
     def step_slots(start: int, stop: int, arrays: tuple[Array, ...]) -> None:
         slots, shared, actions, tallies, places = arrays[:5]
         observations, rewards, terminated, truncated, final_observations = arrays[5:]
-        params, control, blank = shared[0].params, shared[0].control, shared[0].blank
+        params, control = shared[0].params, shared[0].control
         for index in range(start, stop):
             slot = slots[index]
             rewards[index], terminated[index], truncated[index] = 0.0, False, False
@@ -151,7 +151,7 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
                 slot.outcome = NEXT_SEED_DUE
             if slot.outcome == RESET_DUE or slot.outcome == NEXT_SEED_DUE:
                 seed = slot.seed if slot.outcome == RESET_DUE else next_seed(slot.stream)
-                begin(slot, blank, params, seed)
+                begin(slot, params, seed)
                 observe(slot.state, params, places, observations[index])
 
     return step_slots
