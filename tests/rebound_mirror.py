@@ -10,7 +10,7 @@ import rebound
 def mirror(state):
     """The ship is the last particle."""
     simulation = rebound.Simulation()
-    for body in [*state.system.bodies[1 : state.system["count"]], state.system.bodies[0]]:
+    for body in [*state.system.bodies[1 : state.system.count], state.system.bodies[0]]:
         motion = dict(
             zip(
                 ("x", "y", "z", "vx", "vy", "vz"),

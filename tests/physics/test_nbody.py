@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from perilune.physics import nbody
 from perilune.physics.vectors import ZERO, Vector
 from perilune.sim.compiling import kernel
+from perilune.sim.records import Fields
 
 
 @kernel
 def evolve(systems, steps, step):
     system = systems[0]
-    nbody.feel(system)
+    nbody.update_gravity(system)
     for _ in range(steps):
         left = step
         while left > 0:
@@ -27,9 +28,7 @@ def evolved(members, steps, step):
     """`members` are (gm, radius, position, velocity). Returns the bodies that are left."""
     systems = nbody.System.pack()
     for gm, radius, position, velocity in members:
-        nbody.add_body(
-            systems.view(np.recarray)[0], gm, radius, Vector(*position), Vector(*velocity)
-        )
+        nbody.add_body(Fields(systems[0]), gm, radius, Vector(*position), Vector(*velocity))
     evolve(systems, steps, step)
     return systems["bodies"][0, : systems["count"][0]]
 

@@ -14,6 +14,8 @@ from perilune.sim.records import Array, Record
 CAPACITY = 17
 STEP_SHARE = 0.05  # a substep's share of the quickest encounter's time scale
 MERGE_SLACK = 1e-4  # bodies may overlap by this share of their distance before they merge
+CROWDED_RADII = 1.25  # further apart than this, in sums of their radii, two cannot have touched
+GAP_SHARE = 0.9  # of the gap between two that are about to merge, a substep closes this much
 
 
 class Body(Record):
@@ -31,9 +33,9 @@ class Body(Record):
 
 class System(Record):
     count: int
-    pace: float  # one over the quickest encounter's time scale
+    encounter_rate: float  # one over the quickest encounter's time scale
     crowded: bool  # whether any two are close enough to have touched in the last substep
-    bodies: Annotated[Array, Body.dtype, CAPACITY]
+    bodies: Annotated[Array, Body, CAPACITY]
 
 
 @compiled
@@ -46,17 +48,21 @@ def add_body(system: System, gm: float, radius: float, position: Vector, velocit
 
 
 @compiled
-def _merging_pace(body: Body, other: Body, offset: Vector, closing: Vector) -> float:
-    """The pace at which a substep ends about when two bodies touch, so that they merge on time."""
+def _merging_rate(body: Body, other: Body, offset: Vector, closing: Vector) -> float:
+    """The rate at which a substep ends about when two bodies touch, so that they merge on time."""
     distance = norm(offset)
     gap = max(distance - body.radius - other.radius, 0.0) + MERGE_SLACK * distance
-    return STEP_SHARE * max(-dot(offset, closing), 0.0) / (distance * 0.9 * gap)
+    return STEP_SHARE * max(-dot(offset, closing), 0.0) / (distance * GAP_SHARE * gap)
 
 
 @compiled
-def feel(system: System) -> None:
-    """Work out gravity and jerk. Call it after changing a position or a velocity by hand."""
-    pace_squared, crowded = 0.0, False
+def update_gravity(system: System) -> None:
+    """Call it after changing a position or a velocity by hand.
+
+    For a body at the offset r and relative velocity v, gravity is GM r / |r|³ and its jerk is
+    GM (v − 3 r (r·v) / |r|²) / |r|³. The encounter's rate is √(|v|² / |r|² + ΣGM / |r|³).
+    """
+    rate_squared, crowded = 0.0, False
     for index in range(system.count):
         body = system.bodies[index]
         position, velocity, gravity, jerk = read(body.position), read(body.velocity), ZERO, ZERO
@@ -72,28 +78,31 @@ def feel(system: System) -> None:
             store(other.gravity, read(other.gravity) - pull * body.gm)
             store(other.jerk, read(other.jerk) - change * body.gm)
             passing, falling = dot(closing, closing) * per_square, (body.gm + other.gm) * per_cube
-            pace_squared = max(pace_squared, passing + falling)
-            if square < (1.25 * (body.radius + other.radius)) ** 2:
+            rate_squared = max(rate_squared, passing + falling)
+            if square < (CROWDED_RADII * (body.radius + other.radius)) ** 2:
                 crowded = True
                 if other_index > 0:
-                    pace_squared = max(
-                        pace_squared, _merging_pace(body, other, offset, closing) ** 2
-                    )
+                    merging = _merging_rate(body, other, offset, closing)
+                    rate_squared = max(rate_squared, merging**2)
         store(body.gravity, gravity)
         store(body.jerk, jerk)
-    system.pace, system.crowded = math.sqrt(pace_squared), crowded
+    system.encounter_rate, system.crowded = math.sqrt(rate_squared), crowded
 
 
 @compiled
 def substep_time(system: System, time_left: float) -> float:
     """Cuts what is left of a step into equal substeps that are short enough."""
-    needed = time_left * system.pace * (1 / STEP_SHARE)
+    needed = time_left * system.encounter_rate * (1 / STEP_SHARE)
     return time_left / math.ceil(needed) if needed > 1 else time_left
 
 
 @compiled
 def substep(system: System, thrust: Vector, time: float) -> None:
-    """Move all the bodies. `thrust` is the ship's own acceleration."""
+    """Move all the bodies. `thrust` is the ship's own acceleration.
+
+    Predict x₁ = x₀ + v₀ t + a₀ t² / 2 + j₀ t³ / 6 and v₁ = v₀ + a₀ t + j₀ t² / 2. Then, with a₁ and
+    j₁ from there, correct v₁ = v₀ + (a₀ + a₁) t / 2 + (j₀ − j₁) t² / 12, and x₁ likewise.
+    """
     for index in range(system.count):
         body, push = system.bodies[index], thrust if index == 0 else ZERO
         position, velocity = read(body.position), read(body.velocity)
@@ -105,7 +114,7 @@ def substep(system: System, thrust: Vector, time: float) -> None:
         mean_velocity = velocity + (gravity + push + jerk * (time * (1 / 3))) * (time * 0.5)
         store(body.position, position + mean_velocity * time)
         store(body.velocity, velocity + (gravity + push + jerk * (time * 0.5)) * time)
-    feel(system)
+    update_gravity(system)
     half, twelfth = time * 0.5, time * time * (1 / 12)
     for index in range(system.count):
         body, push = system.bodies[index], thrust if index == 0 else ZERO
@@ -125,7 +134,7 @@ def entry_share(start: Vector, end: Vector, radius: float) -> float:
 
     Between 0 and 1, or infinite if it never does.
     """
-    travel = end - start
+    travel = end - start  # the share s is the lesser root of |start + s travel|² = radius²
     outside, approach = dot(start, start) - radius**2, -dot(start, travel)
     if outside <= 0:
         return 0.0
@@ -166,4 +175,4 @@ def merge_touching(system: System) -> None:
                 system.bodies[index] = system.bodies[system.count]
                 break
     if system.count < count:
-        feel(system)
+        update_gravity(system)

@@ -72,7 +72,7 @@ def test_the_robot_that_a_tap_turns_toward_the_goal_gains_most():
     assert heuristic.best_robot(poses[:1], 19, math.pi) == 0  # it is about to reverse
 
 
-def test_the_value_map_and_the_arena_are_drawn(tmp_path):
+def test_the_value_map_and_the_arena_are_rendered(tmp_path):
     write_value_map("value.png", heading_deg=135, time_s=5)
     perilune.replay("herding", "game.png", pilot="planner")
     for name in ("value.png", "game.png"):

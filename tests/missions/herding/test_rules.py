@@ -1,6 +1,7 @@
 """A test for each rule of the arena, with the rule's own numbers written out."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perilune.core.errors import InputError
-from perilune.missions.herding import dynamics, senses
-from perilune.missions.herding.records import Order, Place
+from perilune.missions.herding import dynamics
+from perilune.missions.herding.records import Order, Status
 from perilune.runs.config import configure
 
 NORTH = math.pi / 2
@@ -25,11 +26,11 @@ class Game:
         self.driver = configure("herding", changes).scenario.simulator(1, resets=False)
         self.driver.reset(seed)
         self.state = self.driver.states()[0]
-        self.robots, self.drone = self.state.robots.view(np.recarray), self.state.drone
-        self.obstacles = self.state.obstacles.view(np.recarray)
+        self.robots, self.drone = self.state.robots, self.state.drone
+        self.obstacles = self.state.obstacles
         for robot, (x, y, heading) in zip(self.robots, poses, strict=False):
             robot.x_m, robot.y_m = x, y
-            dynamics.face(robot, heading)
+            dynamics.set_heading(robot, heading)
         if drone:
             for thing in (self.drone, self.state.target):
                 thing.x_m, thing.y_m, thing.z_m = drone
@@ -48,7 +49,7 @@ class Game:
 
     @property
     def seen(self):
-        names = self.driver.mission.observation_names
+        names = [one.name for one in self.driver.mission.inputs]
         return dict(zip(names, self.driver.observe()[0], strict=True))
 
     @property
@@ -123,12 +124,7 @@ def test_a_tap_turns_a_robot_45_degrees_clockwise_in_054_s_and_leaves_its_clock(
 def test_a_tap_must_be_near_low_and_gentle(across_m, height_m, relative_m_s, sinking_m_s, taps):
     game = Game((0, 0, 0), drone=(0, across_m, height_m))
     game.drone.vx_m_s, game.drone.vz_m_s = 0.33 + relative_m_s, -sinking_m_s
-    state = _with_attributes(game)
-    assert (dynamics.tap(state, game.driver.mission.values) == 0) == taps
-
-
-def _with_attributes(game):
-    return type("State", (), {"drone": game.drone, "robots": game.robots})
+    assert (dynamics.tap(game.state, game.driver.mission.values) == 0) == taps
 
 
 def test_a_tap_during_a_turn_is_ignored():
@@ -161,7 +157,7 @@ def test_a_reversal_that_falls_in_a_turn_waits():
     heading, x = robot.heading_rad, robot.x_m
     robot.turn_rad, robot.turn_rad_s = math.pi / 4, math.pi / 4 / 0.54
     game.run(0.3)
-    assert game.seen["robot_0_turn_rad"] == pytest.approx(math.pi * (1 + 0.24 / 0.54 / 4))
+    assert game.seen["robot_turn_rad"] == pytest.approx(math.pi * (1 + 0.24 / 0.54 / 4))
     assert game.run(2.3).robots[0].x_m == x  # 0.54 + 2.15 s have not passed
     assert turned_deg(game.run(0.1).robots[0], heading) == pytest.approx(225)
     assert robot.x_m != x
@@ -182,19 +178,21 @@ def test_a_landed_drone_turns_a_robot_about_and_a_flying_one_does_not(height_m, 
 
 
 @pytest.mark.parametrize(
-    ("pose", "place"),
+    ("pose", "status"),
     [
-        ((0, 9.99, NORTH), Place.HOME),
-        ((0, -9.99, -NORTH), Place.LOST),
-        ((9.99, 9, 0), Place.LOST),
-        ((-9.99, 0, math.pi), Place.LOST),
+        ((0, 9.99, NORTH), Status.HOME),
+        ((0, -9.99, -NORTH), Status.LOST),
+        ((9.99, 9, 0), Status.LOST),
+        ((-9.99, 0, math.pi), Status.LOST),
     ],
 )
-def test_a_robot_whose_centre_crosses_an_edge_is_home_or_lost(pose, place):
+def test_a_robot_whose_centre_crosses_an_edge_is_home_or_lost(pose, status):
     game = Game(pose, (0, 0, 0)).run(0.1)
-    assert game.robots[0].place == place
-    assert (game.terms["home"], game.terms["lost"]) == ((1, 0) if place == Place.HOME else (0, -1))
-    assert not any(value for name, value in game.seen.items() if name.startswith("robot_0"))
+    assert game.robots[0].status == status
+    assert (game.terms["home"], game.terms["lost"]) == (
+        (1, 0) if status == Status.HOME else (0, -1)
+    )
+    assert not any(value for name, value in game.seen.items() if re.match(r"robot.*\[0]", name))
 
 
 @pytest.mark.parametrize(("home", "outcome"), [(7, "herded"), (6, "out_of_time")])
@@ -283,7 +281,7 @@ def test_a_block_lands_in_the_robots_path_and_turns_it_once():
 
 def test_nothing_new_keeps_the_target_and_a_choice_can_change_in_flight():
     game = Game((8, 0, NORTH), (-8, 0, NORTH), drone=(0, 0, 0.4)).run(0.1, action=1).run(1.4)
-    assert game.drone.vx_m_s > 2.9 and game.seen["robot_0_to_tap"]
+    assert game.drone.vx_m_s > 2.9 and game.seen["robot_to_tap[0]"]
     assert game.run(0.1, action=2).drone.vx_m_s > 2.6  # it has to brake
     game.until(lambda: game.state.taps)
     assert game.robots[1].turn_rad == math.pi / 4
@@ -298,20 +296,20 @@ def test_a_fraction_ends_short_of_a_far_robot_and_choosing_again_arrives():
 def test_noise_has_its_size_on_all_that_is_seen_and_changes_nothing_else():
     noise = {"noise__position_m": 0.1, "noise__velocity_m_s": 1, "noise__heading_deg": 5}
     clear, blurred = Game((0, 0, 0), obstacles=1), Game((0, 0, 0), obstacles=1, **noise)
-    sizes = dict.fromkeys(("x_m", "z_m", "target_y_m", "obstacle_0_x_m", "robot_0_y_m"), 0.1)
-    sizes |= dict.fromkeys(("vx_m_s", "vz_m_s", "obstacle_0_vy_m_s", "robot_0_vx_m_s"), 1)
+    sizes = dict.fromkeys(("x_m", "z_m", "target_y_m", "obstacle_x_m[0]", "robot_y_m"), 0.1)
+    sizes |= dict.fromkeys(("vx_m_s", "vz_m_s", "obstacle_vy_m_s[0]", "robot_vx_m_s"), 1)
     errors = []
     for _ in range(600):
         true, seen = clear.run(0.1, 1).seen, blurred.run(0.1, 1).seen
         assert blurred.driver.observe()[0] in blurred.driver.observation_space
-        headings = [s["robot_0_heading_cos"] + 1j * s["robot_0_heading_sin"] for s in (seen, true)]
+        headings = [s["robot_heading_cos"] + 1j * s["robot_heading_sin"] for s in (seen, true)]
         errors.append(
             [*(seen[name] - true[name] for name in sizes), np.angle(np.divide(*headings))]
         )
     in_sigmas = np.divide(errors, [*sizes.values(), math.radians(5)])
     np.testing.assert_allclose(in_sigmas.std(axis=0), 1, atol=0.12)
     np.testing.assert_allclose(in_sigmas.mean(axis=0), 0, atol=0.15)
-    assert blurred.robots[0] == clear.robots[0]
+    assert np.asarray(blurred.robots[0]) == np.asarray(clear.robots[0])
 
 
 def test_the_drone_lands_neither_at_speed_nor_on_a_robot():
@@ -376,7 +374,7 @@ def test_each_reward_term_has_its_formula(factor, at_3_s, at_13_s):
 
 def test_the_observation_grows_by_one_part_for_each_robot():
     sizes = [len(Game(*[(0, 0, 0)] * robots).seen) for robots in (1, 2, 32)]
-    assert np.diff(sizes).tolist() == [senses.PER_ROBOT, 30 * senses.PER_ROBOT]
+    assert np.diff(sizes).tolist() == [15, 30 * 15]
 
 
 @pytest.mark.parametrize(

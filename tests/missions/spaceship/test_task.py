@@ -8,12 +8,14 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.runs.config import configure
 from perilune.runs.flights import record
+from perilune.sim.controller import Law
 
 
 def flown(preset, choices=(), **changes):
     """Take these choices, then coast. Returns the flight and its columns."""
     scenario, waiting = configure(preset, changes).scenario, iter(choices)
-    (flight,) = record(scenario, lambda _: next(waiting, 0), 1, 0)
+    coasting = np.zeros(scenario.spaces[1].shape)
+    (flight,) = record(scenario, Law(lambda _: np.array([next(waiting, coasting)])), 1, 0)
     return flight, scenario.columns(flight)
 
 
@@ -73,7 +75,7 @@ def test_a_rigid_ship_thrusts_along_its_nose():
 
 
 @pytest.mark.parametrize("preset", ["spaceship", "spaceship-3d"])
-def test_drawn_fields_keep_to_the_rules(preset):
+def test_sampled_fields_keep_to_the_rules(preset):
     driver = configure(preset, {}).scenario.simulator(2000, resets=True)
     driver.reset(0)
     states = driver.states()
@@ -120,7 +122,9 @@ def test_the_homing_law_arrives_in_every_kind_of_ship_where_coasting_does_not(
 ):
     goal = [16, 5, 2 * (dimensions == 3)]
     kicks = [0.5, -0.5] + [[0, 0, 0.5], [0, 0, -0.5]] * (dimensions == 3)
-    ship = {"control": control, "senses": senses, "fuel": 20, "kicks": kicks, "kick_steps": 1}
+    ship = {"control": control, "senses": senses, "fuel": 20}
+    if control == "kicks":
+        ship |= {"kicks": kicks, "kick_steps": 1}
     changes = {"world.dimensions": dimensions, "goal.position": goal, "ship": ship}
     rates = [
         perilune.evaluate("spaceship-empty", pilot=p, episodes=1, settings=changes).success_rate
@@ -130,7 +134,7 @@ def test_the_homing_law_arrives_in_every_kind_of_ship_where_coasting_does_not(
 
 
 @pytest.mark.parametrize("preset", ["spaceship", "spaceship-3d"])
-def test_coasting_rarely_crosses_a_drawn_field(preset):
+def test_coasting_rarely_crosses_a_sampled_field(preset):
     assert perilune.evaluate(preset, pilot="coast").success_rate < 0.15
 
 
@@ -139,8 +143,10 @@ def test_coasting_rarely_crosses_a_drawn_field(preset):
 )
 def test_the_film_shows_the_flight_that_was_judged(preset):
     scenario = configure(preset, {}).scenario
-    act = scenario.pilot("homing") if "strong" not in preset else lambda seen: int(seen[0, 0] < 1)
-    (flight,) = record(scenario, act, 1, 4)
+    early_kick = Law(lambda seen: 1 * (seen[:, 0] < 1))
+    (flight,) = record(
+        scenario, early_kick if "strong" in preset else scenario.pilot("homing"), 1, 4
+    )
     smooth, coarse = (
         scenario.states(s) for s in (scenario.smooth_snapshots(flight), flight.snapshots)
     )

@@ -19,13 +19,14 @@ from perilune.missions.herding.records import (
     STEP_S,
     TAP_HEIGHT_M,
     Drone,
-    Limits,
+    DroneLimits,
     Obstacle,
     Order,
     Params,
-    Place,
     State,
+    Status,
 )
+from perilune.physics.scalars import clip
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
@@ -41,7 +42,7 @@ POLE_DETOUR_M = POLE_HIT_M + 0.3  # and steers around this
 
 
 @compiled
-def obey(state: State, params: Params, action: Array) -> None:
+def set_target(state: State, params: Params, action: Array) -> None:
     target, drone = state.target, state.drone
     if params.by_waypoint:
         target.x_m, target.y_m, target.z_m = action[0], action[1], action[2]
@@ -50,9 +51,10 @@ def obey(state: State, params: Params, action: Array) -> None:
         return
     blocks, index = divmod(int(action[0]) - 1, params.robots)
     robot = state.robots[index]
-    if robot.place != Place.IN_PLAY:
+    if robot.status != Status.IN_PLAY:
         return
-    x_m, y_m, short = robot.x_m - drone.x_m, robot.y_m - drone.y_m, 1 - params.fraction
+    x_m, y_m = robot.x_m - drone.x_m, robot.y_m - drone.y_m
+    short = 1 - params.onboard.fraction
     if short * length(x_m, y_m) < LOCK_M:
         target.order, target.robot = Order.BLOCK if blocks else Order.TAP, index
     else:
@@ -64,7 +66,7 @@ def obey(state: State, params: Params, action: Array) -> None:
 def _aim(state: State) -> tuple[float, float]:
     """Keep the target on its robot. Returns the target's velocity."""
     target, drone, robot = state.target, state.drone, state.robots[state.target.robot]
-    if target.order != Order.WAYPOINT and robot.place != Place.IN_PLAY:
+    if target.order != Order.WAYPOINT and robot.status != Status.IN_PLAY:
         target.order, target.z_m = Order.WAYPOINT, CRUISE_M
     if target.order == Order.WAYPOINT:
         return 0.0, 0.0
@@ -94,6 +96,7 @@ def _aim(state: State) -> tuple[float, float]:
 @compiled
 def _stoppable_m_s(distance_m: float, braking_m_s2: float) -> float:
     """The highest speed from which whole steps of braking end within this distance."""
+    # Braking at a in steps of Δt covers d = v² / 2a + v Δt / 2. Solve that for v.
     half_step_m_s = braking_m_s2 * STEP_S / 2
     braked_m_s = math.sqrt(half_step_m_s**2 + 2 * braking_m_s2 * max(distance_m, 0.0))
     return min(braked_m_s - half_step_m_s, distance_m / STEP_S)
@@ -115,8 +118,8 @@ def _detour(
 
 
 @compiled
-def _hold_off(
-    drone: Drone, limits: Limits, obstacle: Obstacle, vx_m_s: float, vy_m_s: float
+def _brake_for_pole(
+    drone: Drone, limits: DroneLimits, obstacle: Obstacle, vx_m_s: float, vy_m_s: float
 ) -> tuple[float, float]:
     """The next velocity, with braking first if it closes on a pole too fast to stop."""
     x_m, y_m = obstacle.x_m - drone.x_m, obstacle.y_m - drone.y_m
@@ -134,7 +137,7 @@ def _hold_off(
     change_x_m_s, change_y_m_s = vx_m_s - drone.vx_m_s, vy_m_s - drone.vy_m_s
     toward_m_s = max(change_x_m_s * x + change_y_m_s * y - excess_m_s, -most_m_s)
     spare_m_s = math.sqrt(max(most_m_s**2 - toward_m_s**2, 0.0))
-    aside_m_s = min(max(change_y_m_s * x - change_x_m_s * y, -spare_m_s), spare_m_s)
+    aside_m_s = clip(change_y_m_s * x - change_x_m_s * y, -spare_m_s, spare_m_s)
     return (
         drone.vx_m_s + toward_m_s * x - aside_m_s * y,
         drone.vy_m_s + toward_m_s * y + aside_m_s * x,
@@ -144,12 +147,12 @@ def _hold_off(
 @compiled
 def steer(state: State, params: Params) -> tuple[float, float, float]:
     """The velocity and the height to ask of the drone."""
-    drone, target, limits = state.drone, state.target, params.limits
+    drone, target, limits = state.drone, state.target, params.onboard.limits
     vx_m_s, vy_m_s = _aim(state)
     x_m, y_m = target.x_m - drone.x_m, target.y_m - drone.y_m
     distance_m = max(length(x_m, y_m), 1e-9)
     x, y = x_m / distance_m, y_m / distance_m
-    poles = params.obstacles if params.avoids_poles else 0
+    poles = params.obstacles if params.onboard.avoids_poles else 0
     for index in range(poles):
         x, y = _detour(drone, state.obstacles[index], x, y, distance_m)
 
@@ -161,17 +164,21 @@ def steer(state: State, params: Params) -> tuple[float, float, float]:
     )
     vx_m_s, vy_m_s = drone.vx_m_s + change_x_m_s, drone.vy_m_s + change_y_m_s
     for index in range(poles):
-        vx_m_s, vy_m_s = _hold_off(drone, limits, state.obstacles[index], vx_m_s, vy_m_s)
+        vx_m_s, vy_m_s = _brake_for_pole(drone, limits, state.obstacles[index], vx_m_s, vy_m_s)
 
     must_travel = distance_m > 2 * LAND_WITHIN_M  # which it cannot do on the ground
     return vx_m_s, vy_m_s, max(target.z_m, POISED_M) if must_travel else target.z_m
 
 
 @compiled
-def travel_s(limits: Limits, x_m: float, y_m: float, vx_m_s: float, vy_m_s: float) -> float:
-    """About how long a drone of this velocity takes to come to rest at this offset."""
-    distance_m, top_m_s, pull = length(x_m, y_m), limits.speed_m_s, limits.acceleration_m_s2
+def travel_s(limits: DroneLimits, x_m: float, y_m: float, vx_m_s: float, vy_m_s: float) -> float:
+    """About how long a drone of this velocity takes to come to rest at this offset.
+
+    It speeds up at a from its closing speed u to a peak v, cruises, and brakes at a. The two ramps
+    take (2v − u) / a and cover (2v² − u²) / 2a. With no cruise, that gives v² = a d + u² / 2.
+    """
+    distance_m, top_m_s, a_m_s2 = length(x_m, y_m), limits.speed_m_s, limits.acceleration_m_s2
     closing_m_s = (x_m * vx_m_s + y_m * vy_m_s) / (distance_m + 1e-9)
-    peak_m_s = min(math.sqrt(pull * distance_m + closing_m_s**2 / 2), top_m_s)
-    cruise_m = distance_m - (2 * peak_m_s**2 - closing_m_s**2) / (2 * pull)
-    return (2 * peak_m_s - closing_m_s) / pull + cruise_m / top_m_s
+    peak_m_s = min(math.sqrt(a_m_s2 * distance_m + closing_m_s**2 / 2), top_m_s)
+    cruise_m = distance_m - (2 * peak_m_s**2 - closing_m_s**2) / (2 * a_m_s2)
+    return (2 * peak_m_s - closing_m_s) / a_m_s2 + cruise_m / top_m_s

@@ -24,10 +24,11 @@ from perilune.missions.herding.records import (
     Drone,
     Obstacle,
     Params,
-    Place,
     Robot,
     State,
+    Status,
 )
+from perilune.physics.scalars import clip
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, uniform
 
@@ -44,7 +45,7 @@ def length(x: float, y: float) -> float:
 
 
 @compiled
-def face(robot: Robot, heading_rad: float) -> None:
+def set_heading(robot: Robot, heading_rad: float) -> None:
     robot.heading_rad = heading_rad - math.tau * math.floor(heading_rad / math.tau + 0.5)
     robot.cos, robot.sin = math.cos(heading_rad), math.sin(heading_rad)
 
@@ -83,26 +84,27 @@ def drive(robot: Robot) -> None:
         turned_rad = min(robot.turn_rad, robot.turn_rad_s * left_s)
         left_s = left_s - turned_rad / robot.turn_rad_s if turned_rad == robot.turn_rad else 0.0
         robot.turn_rad -= turned_rad
-        face(robot, robot.heading_rad - turned_rad)
+        set_heading(robot, robot.heading_rad - turned_rad)
         if robot.turn_rad == 0 and robot.reversal_waits:
             robot.reversal_waits = False
             _start_turn(robot, math.pi, REVERSAL_S)
     if robot.veer_left_s > 0:
         veering_s = min(robot.veer_left_s, STEP_S)
         robot.veer_left_s -= veering_s
-        face(robot, robot.heading_rad + robot.veer_rad_s * veering_s)
+        set_heading(robot, robot.heading_rad + robot.veer_rad_s * veering_s)
     robot.x_m += ROBOT_M_S * left_s * robot.cos
     robot.y_m += ROBOT_M_S * left_s * robot.sin
 
 
 @compiled
-def keep_time(state: State, params: Params, stream: Stream) -> None:
+def start_timed_turns(state: State, params: Params, stream: Stream) -> None:
     """Start the reversals and veers that fall due. All robots share one clock."""
     if state.steps % VEER_EVERY_STEPS:
         return
     for index in range(params.robots):
         robot = state.robots[index]
-        veer_rad = uniform(stream, -MAX_VEER_RAD, MAX_VEER_RAD)  # drawn whatever the drone did
+        # Sampled even if it is dropped, so that a seed gives every pilot the same veers.
+        veer_rad = uniform(stream, -MAX_VEER_RAD, MAX_VEER_RAD)
         if state.steps % CYCLE_STEPS == 0 and robot.turn_rad > 0:
             robot.reversal_waits = True
         elif state.steps % CYCLE_STEPS == 0:
@@ -132,7 +134,7 @@ def _robot_in_front(
         other = state.robots[index]
         if (
             _in_front(other.x_m - x_m, other.y_m - y_m, ahead_x, ahead_y, 2 * ROBOT_RADIUS_M)
-            and other.place == Place.IN_PLAY
+            and other.status == Status.IN_PLAY
         ):
             return True
     for index in range(params.obstacles):
@@ -155,7 +157,7 @@ def bump(state: State, params: Params, robot: Robot) -> bool:
 
 
 @compiled
-def circle(state: State, params: Params, obstacle: Obstacle) -> None:
+def move_obstacle(state: State, params: Params, obstacle: Obstacle) -> None:
     """An obstacle goes clockwise about the middle, and waits while it is blocked."""
     x_m, y_m = obstacle.x_m, obstacle.y_m
     if not (
@@ -180,7 +182,7 @@ def _over_a_robot(state: State, params: Params) -> bool:
     for index in range(params.robots):
         robot = state.robots[index]
         near = length(robot.x_m - drone.x_m, robot.y_m - drone.y_m) < BUMP_M
-        if near and robot.place == Place.IN_PLAY:
+        if near and robot.status == Status.IN_PLAY:
             return True
     for index in range(params.obstacles):
         obstacle = state.obstacles[index]
@@ -204,12 +206,12 @@ def fly(state: State, params: Params, vx_m_s: float, vy_m_s: float, z_m: float) 
     drone.x_m += drone.vx_m_s * STEP_S
     drone.y_m += drone.vy_m_s * STEP_S
 
-    z_m = min(max(z_m, 0.0), limits.ceiling_m)
+    z_m = clip(z_m, 0.0, limits.ceiling_m)
     if (z_m < ROBOT_TOP_M and not is_landed(drone)) and (
         length(drone.vx_m_s, drone.vy_m_s) > TOUCHDOWN_M_S or _over_a_robot(state, params)
     ):
         z_m = ROBOT_TOP_M
-    drone.vz_m_s = min(max((z_m - drone.z_m) / STEP_S, -limits.climb_m_s), limits.climb_m_s)
+    drone.vz_m_s = clip((z_m - drone.z_m) / STEP_S, -limits.climb_m_s, limits.climb_m_s)
     drone.z_m = max(drone.z_m + drone.vz_m_s * STEP_S, 0.0)
     drone.armed |= drone.z_m > REARM_HEIGHT_M - _ROUNDING
     drone.wait_s = max(drone.wait_s - STEP_S, 0.0)
@@ -226,7 +228,7 @@ def tap(state: State, params: Params) -> int:
         speed = speed_m_s(robot)
         across_m_s = length(drone.vx_m_s - speed * robot.cos, drone.vy_m_s - speed * robot.sin)
         if (
-            robot.place == Place.IN_PLAY
+            robot.status == Status.IN_PLAY
             and length(robot.x_m - drone.x_m, robot.y_m - drone.y_m) <= TAP_REACH_M
             and length(across_m_s, drone.vz_m_s) <= TAP_M_S
         ):
@@ -244,8 +246,9 @@ def hits_pole(drone: Drone, obstacle: Obstacle) -> bool:
     x_m, y_m = drone.x_m - obstacle.x_m, drone.y_m - obstacle.y_m
     back_x_m = (obstacle.vx_m_s - drone.vx_m_s) * STEP_S
     back_y_m = (obstacle.vy_m_s - drone.vy_m_s) * STEP_S
+    # The offset r + s b, for s from 0 to 1, is shortest at s = −r·b / |b|².
     share = -(x_m * back_x_m + y_m * back_y_m) / (back_x_m**2 + back_y_m**2 + _ROUNDING)
-    share = min(max(share, 0.0), 1.0)
+    share = clip(share, 0.0, 1.0)
     nearest_m2 = (x_m + share * back_x_m) ** 2 + (y_m + share * back_y_m) ** 2
     before = obstacle.touching
     obstacle.touching = nearest_m2 < POLE_HIT_M**2 and drone.z_m < obstacle.pole_m

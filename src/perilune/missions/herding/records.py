@@ -1,10 +1,10 @@
-"""What a game's state holds, and the arena's fixed measures."""
+"""A game's state and params, and the arena's fixed measures."""
 
 import math
 from enum import IntEnum
 from typing import Annotated
 
-from perilune.missions.herding.config import MAX_OBSTACLES, MAX_ROBOTS
+from perilune.missions.herding.settings import MAX_OBSTACLES, MAX_ROBOTS
 from perilune.sim.random import Stream
 from perilune.sim.records import Array, Record
 
@@ -24,9 +24,10 @@ TAP_REACH_M, TAP_HEIGHT_M, TAP_M_S = 0.15, ROBOT_TOP_M + 0.1, 0.5
 REARM_HEIGHT_M = ROBOT_TOP_M + 0.3
 BUMP_M = DRONE_RADIUS_M + ROBOT_RADIUS_M  # between the centres of the drone and a robot it touches
 POLE_HIT_M = DRONE_RADIUS_M + POLE_RADIUS_M
+LAST_POLE_HIT = 2  # it ends the game
 
 
-class Place(IntEnum):
+class Status(IntEnum):
     IN_PLAY = 0
     HOME = 1
     LOST = 2
@@ -42,7 +43,7 @@ class Order(IntEnum):
 
 
 class Robot(Record):
-    place: int
+    status: int
     x_m: float
     y_m: float
     heading_rad: float
@@ -101,7 +102,7 @@ class State(Record):
     robots: Annotated[Array, Robot, MAX_ROBOTS]
 
 
-class Limits(Record):
+class DroneLimits(Record):
     speed_m_s: float
     acceleration_m_s2: float
     climb_m_s: float
@@ -109,7 +110,7 @@ class Limits(Record):
     tap_wait_s: float
 
 
-class Weights(Record):
+class RewardWeights(Record):
     home: float
     lost: float
     pole: float
@@ -119,7 +120,15 @@ class Weights(Record):
     place: float
     heading: float
     clustering_reference_m2: float
-    heading_steps: bool  # else its factor is linear
+    heading_flips: bool  # else its factor is linear
+
+
+class OnboardParams(Record):
+    """What the autopilot, the estimates in the observation and the scripted pilots go by."""
+
+    limits: DroneLimits
+    fraction: float
+    avoids_poles: bool
 
 
 class Params(Record):
@@ -127,11 +136,10 @@ class Params(Record):
     obstacles: int
     needed: int
     deadline_steps: int
-    limits: Limits
+    limits: DroneLimits
     by_waypoint: bool
-    fraction: float
-    avoids_poles: bool
     position_noise_m: float
     velocity_noise_m_s: float
     heading_noise_rad: float
-    weights: Weights
+    weights: RewardWeights
+    onboard: OnboardParams

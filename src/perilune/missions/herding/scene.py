@@ -12,36 +12,36 @@ from perilune.missions.herding.records import (
     STEP_S,
     Order,
     Params,
-    Place,
+    Status,
 )
 from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, circle, disc
 
 NIGHT, FLOOR, GRID, TEXT = (8, 10, 24), (22, 26, 46), (38, 44, 70), (200, 206, 230)
 GOAL, EDGE, POLE = (90, 220, 130), (214, 84, 84), (240, 190, 70)
 ROBOT, TURNING, DRONE, TRACK = (235, 238, 250), (190, 140, 255), (90, 200, 250), (46, 84, 116)
-COLOURS = {Place.IN_PLAY: ROBOT, Place.HOME: GOAL, Place.LOST: EDGE}
+COLOURS = {Status.IN_PLAY: ROBOT, Status.HOME: GOAL, Status.LOST: EDGE}
 LOWER_LEFT, UPPER_RIGHT, SIZE_PX = (-11.0, -12.0), (11.0, 12.5), (484, 539)
-ENLARGED = 1.5  # robots are drawn larger than they are
+ENLARGED = 1.5  # robots are shown larger than they are
 TRAIL_STEPS, TRAIL_EVERY_STEPS = 60, 5
 ARROW = np.array([(0.75, 0.0), (0.1, 0.2), (0.1, -0.2)])
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
-    return _drawn(states[max(moment - TRAIL_STEPS, 0) : moment + 1], params)
+    return _scene_of(states[max(moment - TRAIL_STEPS, 0) : moment + 1], params)
 
 
 def path_scene(states: Any, params: Params) -> Scene:
-    return _drawn(states, params)
+    return _scene_of(states, params)
 
 
-def _drawn(past: Any, params: Params) -> Scene:
+def _scene_of(past: Any, params: Params) -> Scene:
     """The last of these states, with the tracks of them all."""
     now, trail = past[-1], past[::-TRAIL_EVERY_STEPS]
     shapes, robots = _floor(), trail.robots
     if len(trail) > 1:
         shapes.append(Line(_places(trail.drone), TRACK))
         for index in range(params.robots):
-            colour = np.add(COLOURS[now.robots[index]["place"]], FLOOR) // 2
+            colour = np.add(COLOURS[now.robots[index].status], FLOOR) // 2
             shapes.append(Line(_places(robots[:, index]), tuple(colour.tolist())))
     for obstacle in _places(now.obstacles[: params.obstacles]):
         shapes += [disc(obstacle, ENLARGED * ROBOT_RADIUS_M, POLE), disc(obstacle, 0.09, NIGHT)]
@@ -58,7 +58,7 @@ def _drawn(past: Any, params: Params) -> Scene:
 
 
 def _places(things: Any) -> Any:
-    return np.stack([things["x_m"], things["y_m"]], axis=-1)
+    return np.stack([things.x_m, things.y_m], axis=-1)
 
 
 def _floor() -> list[Shape]:
@@ -71,9 +71,9 @@ def _floor() -> list[Shape]:
 
 
 def _robot(robot: Any) -> list[Shape]:
-    place, cos, sin = _places(robot), robot["cos"], robot["sin"]
-    turning = robot["turn_rad"] > 0 and robot["place"] == Place.IN_PLAY
-    colour = TURNING if turning else COLOURS[robot["place"]]
+    place, cos, sin = _places(robot), robot.cos, robot.sin
+    turning = robot.turn_rad > 0 and robot.status == Status.IN_PLAY
+    colour = TURNING if turning else COLOURS[robot.status]
     nose = Polygon(place + ARROW @ np.array([(cos, sin), (-sin, cos)]), colour)
     return [nose, disc(place, ENLARGED * ROBOT_RADIUS_M, colour)]
 

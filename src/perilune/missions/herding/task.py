@@ -11,21 +11,21 @@ from perilune.missions.herding.dynamics import NOBODY, length
 from perilune.missions.herding.records import (
     CYCLE_STEPS,
     HALF_SIDE_M,
+    LAST_POLE_HIT,
     ORBIT_M,
     POLE_HEIGHTS_M,
     STEP_S,
     Order,
     Params,
-    Place,
     Robot,
     State,
+    Status,
 )
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, next_seed, uniform
 from perilune.sim.records import Array
 
 START_RING_M, START_SPACING_M = 1.0, 0.4  # more than 15 robots need a wider ring
-LAST_POLE_HIT = 2
 
 
 class Outcome(IntEnum):
@@ -63,7 +63,7 @@ def reset(state: State, params: Params, stream: Stream) -> None:
     first = uniform(stream, 0.0, 1.0)
     for index in range(params.robots):
         robot = state.robots[index]
-        dynamics.face(robot, math.tau * (first + index) / params.robots)
+        dynamics.set_heading(robot, math.tau * (first + index) / params.robots)
         robot.x_m, robot.y_m = ring_m * robot.cos, ring_m * robot.sin
     first = uniform(stream, 0.0, 1.0)
     for index in range(params.obstacles):
@@ -82,10 +82,10 @@ def place_value(x_m: float, y_m: float) -> float:
 
 
 @compiled
-def heading_factor(steps: int, stepped: bool) -> float:
+def heading_factor(steps: int, flips: bool) -> float:
     """From 1 to −1 over a cycle: late in it, a robot that faces away will soon face the goal."""
     falling = 1 - 2 * (steps % CYCLE_STEPS) / CYCLE_STEPS
-    return (1.0 if falling > 0 else -1.0) if stepped else falling
+    return (1.0 if falling > 0 else -1.0) if flips else falling
 
 
 @compiled
@@ -99,15 +99,15 @@ def _move_robots(state: State, params: Params) -> float:
     nearer_m = 0.0
     for index in range(params.robots):
         robot = state.robots[index]
-        if robot.place != Place.IN_PLAY:
+        if robot.status != Status.IN_PLAY:
             continue
         before_m = _to_goal_m(robot)
         dynamics.drive(robot)
         nearer_m += before_m - _to_goal_m(robot)
         if robot.y_m > HALF_SIDE_M and robot.y_m > abs(robot.x_m):
-            robot.place, state.home = Place.HOME, state.home + 1
+            robot.status, state.home = Status.HOME, state.home + 1
         elif max(abs(robot.x_m), -robot.y_m) > HALF_SIDE_M:
-            robot.place, state.lost = Place.LOST, state.lost + 1
+            robot.status, state.lost = Status.LOST, state.lost + 1
     return nearer_m
 
 
@@ -119,7 +119,7 @@ def _make_contacts(state: State, params: Params) -> None:
         target.order = Order.FOLLOW
     for index in range(params.robots):
         robot = state.robots[index]
-        if robot.place == Place.IN_PLAY and dynamics.bump(state, params, robot):
+        if robot.status == Status.IN_PLAY and dynamics.bump(state, params, robot):
             state.blocks += 1
             if target.order == Order.BLOCK and index == target.robot:
                 target.order = Order.FOLLOW
@@ -128,15 +128,16 @@ def _make_contacts(state: State, params: Params) -> None:
 
 
 @compiled
-def _standing(state: State, params: Params) -> tuple[float, float, float]:
+def _sums_over_robots(state: State, params: Params) -> tuple[float, float, float]:
     """Over the robots in play: their pairs' squared distances, their places, their headings."""
     count = x_m = y_m = squares_m2 = places = headings = 0.0
     for index in range(params.robots):
         robot = state.robots[index]
-        if robot.place == Place.IN_PLAY:
+        if robot.status == Status.IN_PLAY:
             count, x_m, y_m = count + 1, x_m + robot.x_m, y_m + robot.y_m
             squares_m2 += robot.x_m**2 + robot.y_m**2
             places, headings = places + place_value(robot.x_m, robot.y_m), headings + robot.sin
+    # The sum over pairs of |rᵢ − rⱼ|² is n Σ|rᵢ|² − |Σ rᵢ|².
     return count * squares_m2 - x_m**2 - y_m**2, places, headings
 
 
@@ -156,19 +157,19 @@ def _judge(state: State, params: Params) -> Outcome:
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
     home, lost, pole_hits, weights = state.home, state.lost, state.pole_hits, params.weights
-    autopilot.obey(state, params, action)
+    autopilot.set_target(state, params, action)
     vx_m_s, vy_m_s, z_m = autopilot.steer(state, params)
     nearer_m = _move_robots(state, params)
     for index in range(params.obstacles):
-        dynamics.circle(state, params, state.obstacles[index])
+        dynamics.move_obstacle(state, params, state.obstacles[index])
     dynamics.fly(state, params, vx_m_s, vy_m_s, z_m)
     state.steps += 1
-    dynamics.keep_time(state, params, stream)
+    dynamics.start_timed_turns(state, params, stream)
     _make_contacts(state, params)
     if home < params.needed <= state.home:
         state.enough_home_steps = state.steps
 
-    spread_m2, places, headings = _standing(state, params)
+    spread_m2, places, headings = _sums_over_robots(state, params)
     reward = Reward(
         weights.home * (state.home - home),
         weights.lost * (state.lost - lost),
@@ -177,7 +178,7 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
         weights.motion * nearer_m,
         weights.clustering * STEP_S * (weights.clustering_reference_m2 - spread_m2),
         weights.place * STEP_S * places,
-        weights.heading * STEP_S * headings * heading_factor(state.steps, weights.heading_steps),
+        weights.heading * STEP_S * headings * heading_factor(state.steps, weights.heading_flips),
     )
     return reward, _judge(state, params)
 
@@ -196,19 +197,19 @@ def measure(state: State, params: Params) -> Metrics:
 
 
 def sampled(states: Any, params: Params) -> dict[str, Array]:
-    draws = {"first_robot_deg": np.degrees(states.robots["heading_rad"][:, 0])}
+    table = {"first_robot_deg": np.degrees(states.robots.heading_rad[:, 0])}
     if params.obstacles:
         poles = states.obstacles[:, : params.obstacles]
-        draws["first_obstacle_deg"] = np.degrees(np.arctan2(poles["y_m"], poles["x_m"])[:, 0])
-        draws["tallest_pole_m"] = poles["pole_m"].max(axis=1)
-    return draws
+        table["first_obstacle_deg"] = np.degrees(np.arctan2(poles.y_m, poles.x_m)[:, 0])
+        table["tallest_pole_m"] = poles.pole_m.max(axis=1)
+    return table
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
     table = {"time_s": states.steps * STEP_S}
     table |= {"robots_home": states.home, "robots_lost": states.lost}
-    table |= {name: states.drone[name] for name in ("x_m", "y_m", "z_m")}
-    table |= {name: states.drone[name] for name in ("vx_m_s", "vy_m_s", "vz_m_s")}
+    for name in ("x_m", "y_m", "z_m", "vx_m_s", "vy_m_s", "vz_m_s"):
+        table[name] = states.drone[name]
     for index in range(params.robots):
         for name in ("x_m", "y_m", "heading_rad"):
             table[f"robot_{index}_{name}"] = states.robots[name][:, index]

@@ -1,75 +1,15 @@
 """The ship's physics: its engine, and its flight among the bodies, in steps of 0.01 s."""
 
 import math
-from enum import IntEnum
-from typing import Annotated
 
-from perilune.missions.spaceship.config import MAX_KICKS
+from perilune.missions.spaceship.records import STEP_S, Outcome, Params, State, Steering
 from perilune.physics import nbody, rigid_body
-from perilune.physics.rigid_body import Rotor, attitude_of, to_world
-from perilune.physics.vectors import X_AXIS, ZERO, Stored, Vector, norm, read, store, unit
+from perilune.physics.rigid_body import attitude_of, to_world
+from perilune.physics.vectors import X_AXIS, ZERO, Vector, norm, read, store, unit
 from perilune.sim.compiling import compiled
-from perilune.sim.records import Array, Record
+from perilune.sim.records import Array
 
-STEP_S = 0.01
 INERTIA = Vector(0.8, 1.0, 1.0)  # about the nose and across it, where the latter is 1
-Range = Annotated[Array, float, 2]
-
-
-class Control(IntEnum):
-    KICKS = 0
-    THRUST = 1
-    NOSE = 2
-
-
-class Outcome(IntEnum):
-    FLYING = 0
-    ARRIVED = 1
-    CRASHED = 2
-    OUT_OF_TIME = 3
-
-
-class State(Record):
-    steps: int
-    burns: int
-    delta_v: float
-    start: Stored
-    goal: Stored
-    thrust: Stored  # the last step's mean acceleration by the engine, in world axes
-    rotor: Rotor
-    system: nbody.System  # the ship is its body 0
-
-
-class Draw(Record):
-    goal_distance: Range
-    speed: float
-    aim_error_rad: float
-    bodies: Range
-    gm: Range
-    radius: Range
-    offset: float
-    clearance: float
-
-
-class Params(Record):
-    dimensions: int
-    deadline_steps: int
-    goal_radius: float
-    control: int
-    feels_gravity: bool
-    decision_steps: int
-    kick_steps: int
-    acceleration: float
-    turn_acceleration_rad_s2: float
-    fuel: float  # infinite where it is not limited
-    progress_weight: float
-    failure_weight: float
-    fuel_weight: float
-    drawn: bool
-    draw: Draw
-    goal: Stored
-    kicks: Annotated[Array, float, MAX_KICKS + 1, 3]  # the first is no kick
-    system: nbody.System  # at the start of a field that is not drawn
 
 
 @compiled
@@ -78,22 +18,22 @@ def to_goal(state: State) -> Vector:
 
 
 @compiled
-def face(state: State, direction: Vector) -> None:
+def point_nose(state: State, direction: Vector) -> None:
     rigid_body.set_attitude(state.rotor, rigid_body.facing(unit(direction)))
 
 
 @compiled
 def hold_attitude(state: State, params: Params) -> None:
     """A ship that need not turn keeps its x axis on the goal, if it steers by gravity's feel."""
-    if params.feels_gravity and params.control != Control.NOSE:
-        face(state, to_goal(state))
+    if params.feels_gravity and params.steering != Steering.NOSE:
+        point_nose(state, to_goal(state))
 
 
 @compiled
 def _burn(state: State, params: Params, wanted: Vector) -> Vector:
     """As much of a change in velocity, in ship axes, as the fuel allows, in world axes."""
     size = norm(wanted)
-    spent = min(size, params.fuel - state.delta_v)
+    spent = min(size, params.engine.fuel - state.delta_v)
     if spent <= 1e-12:
         return ZERO
     state.burns += 1
@@ -104,25 +44,25 @@ def _burn(state: State, params: Params, wanted: Vector) -> Vector:
 @compiled
 def _run_engine(state: State, params: Params, action: Array, kicking: bool) -> Vector:
     """Returns the acceleration to hold through this step. A kick is given at once instead."""
-    in_3d = params.dimensions == 3
-    if params.control == Control.KICKS:
-        wanted = read(params.kicks[int(action[0])]) if kicking else ZERO
-    elif params.control == Control.THRUST:
+    engine, in_3d = params.engine, params.dimensions == 3
+    if params.steering == Steering.KICKS:
+        wanted = read(engine.kicks[int(action[0])]) if kicking else ZERO
+    elif params.steering == Steering.THRUST:
         wanted = Vector(action[0], action[1], action[2] if in_3d else 0.0)
-        wanted = wanted * (params.acceleration * STEP_S / max(norm(wanted), 1.0))
+        wanted = wanted * (engine.acceleration * STEP_S / max(norm(wanted), 1.0))
     else:
         torque = Vector(action[1], action[2], action[3]) if in_3d else Vector(0.0, 0.0, action[1])
-        rigid_body.turn(state.rotor, INERTIA, torque * params.turn_acceleration_rad_s2, STEP_S)
-        wanted = X_AXIS * (max(action[0], 0.0) * params.acceleration * STEP_S)
+        rigid_body.turn(state.rotor, INERTIA, torque * engine.turn_acceleration_rad_s2, STEP_S)
+        wanted = X_AXIS * (max(action[0], 0.0) * engine.acceleration * STEP_S)
 
     change = _burn(state, params, wanted)
     store(state.thrust, change * (1 / STEP_S))
-    if params.control != Control.KICKS:
+    if params.steering != Steering.KICKS:
         return read(state.thrust)
     if change != ZERO:
         ship = state.system.bodies[0]
         store(ship.velocity, read(ship.velocity) + change)
-        nbody.feel(state.system)
+        nbody.update_gravity(state.system)
     return ZERO
 
 

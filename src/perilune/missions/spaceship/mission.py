@@ -1,76 +1,46 @@
 """The spaceship's parts, put together."""
 
-import functools
 import math
+from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from perilune.missions.spaceship import fields, scene, senses, task
-from perilune.missions.spaceship.config import MissionSettings, in_3d, kick_vector
-from perilune.missions.spaceship.dynamics import STEP_S, Control, Draw, Outcome, Params, State
+from perilune.missions.spaceship import observation, pilot, sampling, scene, task
+from perilune.missions.spaceship.records import STEP_S, Outcome, Params, Sampling, State, Steering
+from perilune.missions.spaceship.settings import MissionSettings, in_3d, kick_vector
 from perilune.physics import nbody
 from perilune.physics.vectors import Vector
-from perilune.sim.mission import Mission, Rules
-from perilune.sim.records import Array
-from perilune.sim.simulator import Space
+from perilune.sim.definition import Actions, Definition
+from perilune.sim.records import Array, Fields
 
 
-def build(settings: MissionSettings) -> Mission:
-    params = _params(settings)
-    seen, hidden = senses.names(params.view(np.recarray)[0])
-    action_space, action_names = _actions(settings)
-    return Mission(
-        rules=Rules(task.reset, task.step, senses.observe, task.measure),
-        state=State,
-        params=params,
-        observation_space=spaces.Box(-senses.LIMIT, senses.LIMIT, (len(seen),), np.float32),
-        critic_only=len(hidden),
-        action_space=action_space,
-        action_names=action_names,
-        outcomes=Outcome,
-        success=Outcome.ARRIVED,
-        reward_terms=task.Reward,
-        metrics=task.Metrics,
-        step_s=STEP_S * settings.ship.decision_steps,
-        time_limit_steps=None,
-        scene=scene.scene,
-        path_scene=scene.path_scene,
-        columns=task.columns,
-        observation_names=tuple(seen),
-        sampled=fields.sampled,
-        charted_columns=("distance", "delta_v"),
-        charted_metric="final_distance",
-        step_by_step=functools.partial(_step_by_step, settings),
-    )
-
-
-def _params(settings: MissionSettings) -> Array:
+def pack(settings: MissionSettings) -> Array:
     world, ship, gravity = settings.world, settings.ship, settings.world.gravitational_constant
     packed = Params.pack(
         dimensions=world.dimensions,
         deadline_steps=world.deadline_steps,
         goal=in_3d(settings.goal.position),
         goal_radius=settings.goal.radius,
-        control=Control[ship.control.upper()],
+        steering=Steering[ship.control.upper()],
+        choices=1 + len(ship.kicks),
         feels_gravity=ship.senses == "gravity",
-        decision_steps=ship.decision_steps,
-        kick_steps=ship.kick_steps,
-        acceleration=ship.acceleration,
-        turn_acceleration_rad_s2=ship.turn_acceleration_rad_s2,
-        fuel=ship.fuel or math.inf,
         **{f"{term}_weight": weight for term, weight in settings.reward},
     )
-    params = packed.view(np.recarray)[0]
-    params.kicks[1 : len(ship.kicks) + 1] = [kick_vector(kick) for kick in ship.kicks]
+    params: Any = Fields(packed[0])
+    for name in ("decision_steps", "kick_steps", "acceleration", "turn_acceleration_rad_s2"):
+        params.engine[name] = getattr(ship, name)
+    params.engine.kicks[1 : params.choices] = [kick_vector(kick) for kick in ship.kicks]
+    params.engine.fuel = ship.fuel or math.inf
+    params.onboard = params.engine
+
     start = Vector(*in_3d(settings.start.position)), Vector(*in_3d(settings.start.velocity))
     nbody.add_body(params.system, 0.0, 0.0, *start)
     for body in settings.bodies:
         motion = Vector(*in_3d(body.position)), Vector(*in_3d(body.velocity))
         nbody.add_body(params.system, gravity * body.mass, body.radius, *motion)
     if draw := settings.draw:
-        packed["drawn"] = True
-        packed["draw"] = Draw.pack(
+        packed["is_sampled"] = True
+        packed["sampling"] = Sampling.pack(
             **draw.model_dump(exclude={"mass", "aim_error_deg"}),
             gm=np.multiply(gravity, draw.mass),
             aim_error_rad=math.radians(draw.aim_error_deg),
@@ -78,23 +48,55 @@ def _params(settings: MissionSettings) -> Array:
     return packed
 
 
-def _actions(settings: MissionSettings) -> tuple[Space, tuple[str, ...]]:
-    ship, axes = settings.ship, "xyz"[: settings.world.dimensions]
-    if ship.control == "kicks":
-        kicks = (str(kick) if isinstance(kick, list) else f"{kick:+g}" for kick in ship.kicks)
-        names = ("coast", *kicks)
-        return spaces.Discrete(len(names)), names
-    if ship.control == "thrust":
-        names = tuple(f"thrust_{axis}" for axis in axes)
-    else:
-        names = ("throttle", *(f"torque_{axis}" for axis in (axes if len(axes) == 3 else "z")))
-    return spaces.Box(-1, 1, (len(names),), np.float32), names
+def actions(params: Params) -> Actions:
+    axes = "xyz"[: params.dimensions]
+    if params.steering == Steering.KICKS:
+        kicks = params.onboard.kicks[1 : params.choices, : params.dimensions]
+        return ["coast", *(_kick_name(*kick) for kick in kicks.tolist())]
+    if params.steering == Steering.THRUST:
+        return {f"thrust_{axis}": (-1, 1) for axis in axes}
+    torques = (f"torque_{axis}" for axis in (axes if len(axes) == 3 else "z"))
+    return dict.fromkeys(("throttle", *torques), (-1, 1))
 
 
-def _step_by_step(settings: MissionSettings, actions: Array) -> tuple[Mission, Array]:
-    ship = settings.ship
-    held = np.repeat(actions, ship.decision_steps, axis=0)
-    if ship.control == "kicks":
-        held[np.arange(len(held)) % ship.decision_steps >= ship.kick_steps] = 0
-    quick = ship.model_copy(update={"decision_steps": 1})
-    return build(settings.model_copy(update={"ship": quick})), held
+def _kick_name(x: float, y: float, *z: float) -> str:
+    return str([x, y, *z]) if x or any(z) else f"{y:+g}"
+
+
+def decision_s(params: Params) -> float:
+    return STEP_S * params.engine.decision_steps
+
+
+def step_by_step(params: Array, actions: Array) -> tuple[Array, Array]:
+    given, quick = Fields(params[0]), params.copy()
+    quick["engine"]["decision_steps"] = 1
+    held = np.repeat(actions, given.engine.decision_steps, axis=0)
+    if given.steering == Steering.KICKS:
+        held[np.arange(len(held)) % given.engine.decision_steps >= given.engine.kick_steps] = 0
+    return quick, held
+
+
+definition = Definition(
+    state=State,
+    reset=task.reset,
+    step=task.step,
+    success=Outcome.ARRIVED,
+    actions=actions,
+    step_s=decision_s,
+    reward_terms=task.Reward,
+    time_limit_steps=None,
+    observe=observation.observe,
+    params=Params,
+    settings=MissionSettings,
+    pack=pack,
+    metrics=task.Metrics,
+    measure=task.measure,
+    columns=task.columns,
+    sampled=sampling.sampled,
+    charted_columns=("distance", "delta_v"),
+    charted_metric="final_distance",
+    scene=scene.scene,
+    path_scene=scene.path_scene,
+    step_by_step=step_by_step,
+    pilots={"coast": pilot.coast, "homing": pilot.homing},
+)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from perilune.missions.spaceship.dynamics import Control, Params
+from perilune.missions.spaceship.records import Params, Steering
 from perilune.physics.rigid_body import attitude_of, to_world
 from perilune.physics.vectors import X_AXIS
 from perilune.sim.records import Array
@@ -18,22 +18,22 @@ GHOSTS = 4  # earlier places of the bodies, in the picture of a whole flight
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
-    return _drawn(states, moment, params, ghosts=0)
+    return _scene_of(states, moment, params, ghosts=0)
 
 
 def path_scene(states: Any, params: Params) -> Scene:
-    return _drawn(states, len(states) - 1, params, GHOSTS)
+    return _scene_of(states, len(states) - 1, params, GHOSTS)
 
 
-def _drawn(states: Any, moment: int, params: Params, ghosts: int) -> Scene:
-    bodies, counts, now = states.system.bodies, states.system["count"], states[moment]
-    axes = _axes(now.start, now.goal) if params.drawn else np.eye(3)
-    places = bodies["position"] @ axes.T  # (time, body, axis)
+def _scene_of(states: Any, moment: int, params: Params, ghosts: int) -> Scene:
+    bodies, counts, now = states.system.bodies, states.system.count, states[moment]
+    axes = _axes(now.start, now.goal) if params.is_sampled else np.eye(3)
+    places = bodies.position @ axes.T  # (time, body, axis)
     goal = axes @ now.goal
 
     # Frame the start, the goal, the bodies' first places, and as much of the path as stays near.
     length = np.linalg.norm(now.goal - now.start)
-    radii = bodies["radius"][0, : counts[0], None]
+    radii = bodies.radius[0, : counts[0], None]
     near = places[:, 0][np.linalg.norm(places[:, 0] - goal, axis=1) < 1.2 * length]
     fixed = np.vstack([goal, places[0, : counts[0]] - radii, places[0, : counts[0]] + radii, near])
     middle = (fixed.max(axis=0) + fixed.min(axis=0)) / 2
@@ -51,7 +51,7 @@ def _drawn(states: Any, moment: int, params: Params, ghosts: int) -> Scene:
         earlier = np.linspace(0, moment, ghosts, endpoint=False).astype(int)
         for time, colour in [*((time, GHOST) for time in earlier), (moment, BODY)]:
             for body in range(1, counts[time]):
-                radius_px = max(bodies["radius"][time, body] * px_per_unit, 1.5)
+                radius_px = max(bodies.radius[time, body] * px_per_unit, 1.5)
                 if colour == BODY:
                     shapes.append(disc(places_px[time, body], radius_px, colour))
                 else:
@@ -93,10 +93,10 @@ def _ship(state: Any, params: Params, axes: Array, place_px: Array) -> list[Shap
             place_px + np.array([across, -across, along * tip_px]) - along * back_px, colour
         )
 
-    turns = params.control == Control.NOSE
+    turns = params.steering == Steering.NOSE
     heading = (
         to_world(attitude_of(state.rotor), X_AXIS) if turns else state.system.bodies[0].velocity
     )
-    flame_px = 8 + 14 * min(np.linalg.norm(axes @ state.thrust) / params.acceleration, 1)
+    flame_px = 8 + 14 * min(np.linalg.norm(axes @ state.thrust) / params.engine.acceleration, 1)
     flames = [arrow(-(axes @ state.thrust), 0, flame_px, FLAME)] if state.thrust.any() else []
     return [*flames, arrow(axes @ heading, 5, 14, SHIP)]

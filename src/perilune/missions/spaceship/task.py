@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perilune.missions.spaceship import dynamics
-from perilune.missions.spaceship.dynamics import STEP_S, Control, Outcome, Params, State, to_goal
-from perilune.missions.spaceship.fields import draw_field
+from perilune.missions.spaceship.dynamics import to_goal
+from perilune.missions.spaceship.records import STEP_S, Outcome, Params, State, Steering
+from perilune.missions.spaceship.sampling import sample_field
 from perilune.physics import nbody
 from perilune.physics.vectors import X_AXIS, norm, read, store
 from perilune.sim.compiling import compiled
@@ -29,23 +30,23 @@ class Metrics(NamedTuple):
 
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
-    if params.drawn:
-        draw_field(state, params, stream)
+    if params.is_sampled:
+        sample_field(state, params, stream)
     else:
         state.system = params.system
         store(state.goal, read(params.goal))
     ship = state.system.bodies[0]
     store(state.start, read(ship.position))
-    dynamics.face(state, read(ship.velocity) if params.control == Control.NOSE else X_AXIS)
+    dynamics.point_nose(state, read(ship.velocity) if params.steering == Steering.NOSE else X_AXIS)
     dynamics.hold_attitude(state, params)
-    nbody.feel(state.system)
+    nbody.update_gravity(state.system)
 
 
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
     distance, delta_v, outcome = norm(to_goal(state)), state.delta_v, Outcome.FLYING
-    for held in range(params.decision_steps):
-        outcome = dynamics.advance(state, params, action, held < params.kick_steps)
+    for held in range(params.engine.decision_steps):
+        outcome = dynamics.advance(state, params, action, held < params.engine.kick_steps)
         if outcome == Outcome.FLYING and state.steps >= params.deadline_steps:
             outcome = Outcome.OUT_OF_TIME
         if outcome != Outcome.FLYING:
@@ -68,11 +69,11 @@ def measure(state: State, params: Params) -> Metrics:
 def columns(states: Any, params: Params) -> dict[str, Array]:
     ship, axes = states.system.bodies[:, 0], "xyz"[: params.dimensions]
     table = {"time_s": states.steps * STEP_S}
-    table |= dict(zip(axes, ship["position"].T, strict=False))
-    table |= {f"v{axis}": speed for axis, speed in zip(axes, ship["velocity"].T, strict=False)}
-    if params.control == Control.NOSE:
+    table |= dict(zip(axes, ship.position.T, strict=False))
+    table |= {f"v{axis}": speed for axis, speed in zip(axes, ship.velocity.T, strict=False)}
+    if params.steering == Steering.NOSE:
         table |= dict(zip(("qw", "qx", "qy", "qz"), states.rotor.attitude.T, strict=True))
         spins = zip("xyz", states.rotor.spin_rad_s.T, strict=True)
         table |= {f"spin_{axis}_rad_s": spin for axis, spin in spins}
-    distance = np.linalg.norm(states.goal - ship["position"], axis=1)
+    distance = np.linalg.norm(states.goal - ship.position, axis=1)
     return table | {"distance": distance, "delta_v": states.delta_v}

@@ -1,7 +1,7 @@
 """The herding game's settings."""
 
 import math
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,7 @@ MAX_ROBOTS, MAX_OBSTACLES = 32, 8
 SHARE_NEEDED = 0.7
 
 
-class Arena(Settings):
+class ArenaSettings(Settings):
     robots: int = Field(10, ge=1, le=MAX_ROBOTS)
     obstacles: int = Field(4, ge=0, le=MAX_OBSTACLES)
     needed: int | None = Field(None, ge=1)  # home, for a success; 7 in 10 unless given
@@ -29,7 +29,7 @@ class Arena(Settings):
         return self.needed or math.ceil(round(SHARE_NEEDED * self.robots, 9))
 
 
-class Drone(Settings):
+class DroneSettings(Settings):
     speed_m_s: float = Field(3, ge=0.5, le=20)  # across; it must outrun a robot
     acceleration_m_s2: float = Field(3, ge=0.5, le=20)
     climb_m_s: float = Field(1, ge=0.1, le=10)  # up and down
@@ -37,21 +37,21 @@ class Drone(Settings):
     tap_wait_s: float = Field(0, ge=0, le=600)
 
 
-class Autopilot(Settings):
+class AutopilotSettings(Settings):
     actions: Literal["robots", "waypoint"] = "robots"
     fraction: float = Field(1, gt=0, le=1)  # of the way to a robot that one choice covers
     avoids_poles: bool = True
 
 
-class Noise(Settings):
-    """Standard deviations, drawn anew for each observation."""
+class NoiseSettings(Settings):
+    """Standard deviations, sampled anew for each observation."""
 
     position_m: float = Field(0, ge=0, le=10)
     velocity_m_s: float = Field(0, ge=0, le=10)
     heading_deg: float = Field(0, ge=0, le=180)
 
 
-class Reward(Settings):
+class RewardSettings(Settings):
     home: float = 1.0  # for each robot
     lost: float = -1.0
     pole: float = -1.0  # for each hit
@@ -68,29 +68,24 @@ class Reward(Settings):
 class MissionSettings(MissionTables):
     for_pilots: ClassVar = {"autopilot.actions": "robots"}
 
-    arena: Arena = Field(default_factory=Arena)
-    drone: Drone = Field(default_factory=Drone)
-    autopilot: Autopilot = Field(default_factory=Autopilot)
-    noise: Noise = Field(default_factory=Noise)
-    reward: Reward = Field(default_factory=Reward)
+    arena: ArenaSettings = ArenaSettings()
+    drone: DroneSettings = DroneSettings()
+    autopilot: AutopilotSettings = AutopilotSettings()
+    noise: NoiseSettings = NoiseSettings()
+    reward: RewardSettings = RewardSettings()
 
-    def learner_defaults(self, learner: str) -> dict[str, Any]:
-        if learner != "ppo":
-            return {}
-        between = {"action_between": 0} if self.autopilot.actions == "robots" else {}
-        return between | {
-            "steps": 3_000_000,
-            "decision_steps": 7,
-            "slots": 256,
-            "horizon": 16,
-            "epochs": 2,
-            "minibatch": 1024,
-            "width": 32,
-            "critic_width": 32,
-            "learning_rate": 0.012,
-            "entropy": 0.03,
-            "discount": 0.98,
-            "gae_lambda": 0.8,
-            "validations": 4,
-            "validation_episodes": 64,
-        }
+    def idle_settings(self) -> dict[str, str]:
+        idle, reward = {}, self.reward
+        if self.autopilot.actions == "waypoint":
+            idle["autopilot.fraction"] = "a waypoint is flown to all the way"
+        else:
+            idle["drone.ceiling_m"] = "the drone stays low unless it is given waypoints"
+        if not self.arena.obstacles:
+            idle |= dict.fromkeys(("autopilot.avoids_poles", "reward.pole"), "there are no poles")
+        if not reward.clustering:
+            idle["reward.clustering_reference_m2"] = "reward.clustering is 0"
+        elif self.arena.robots == 1 and not reward.clustering_reference_m2:
+            idle["reward.clustering"] = "there is only one robot"
+        if not reward.heading:
+            idle["reward.heading_factor"] = "reward.heading is 0"
+        return idle

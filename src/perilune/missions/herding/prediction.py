@@ -1,20 +1,37 @@
-"""What the scripted pilots know: where a robot will be if nothing but its clock turns it."""
+"""What the scripted pilots predict: where a robot will be if nothing but its clock turns it."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from perilune.missions.herding import senses
 from perilune.missions.herding.autopilot import BLOCK_AHEAD_M, NOTHING_NEW, travel_s
-from perilune.missions.herding.records import CYCLE_S, REVERSAL_S, ROBOT_M_S, Limits
+from perilune.missions.herding.observation import NAMES, PER_ROBOT
+from perilune.missions.herding.records import CYCLE_S, REVERSAL_S, ROBOT_M_S, DroneLimits
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
+# Places in the observation. A robot's are those of the first.
+X, Y, VX, VY, WAIT, CYCLE, NEEDED = map(
+    NAMES.index, ("x_m", "y_m", "vx_m_s", "vy_m_s", "tap_wait_s", "cycle_s", "still_needed")
+)
+IN_PLAY, ROBOT_X, ROBOT_Y, TURN, BOUND_COS, BOUND_SIN, TO_TAP, TO_BLOCK = (
+    NAMES.index(f"robot_{name}")
+    for name in (
+        "in_play",
+        "x_m",
+        "y_m",
+        "turn_rad",
+        "bound_cos",
+        "bound_sin",
+        "to_tap",
+        "to_block",
+    )
+)
 TURN_S_PER_RAD = REVERSAL_S / math.pi
 
 
-class Course(NamedTuple):
+class RobotCourse(NamedTuple):
     """A robot that drives on from this place at this time, counted from a reversal's start."""
 
     x_m: float
@@ -25,19 +42,23 @@ class Course(NamedTuple):
 
 
 @compiled
-def course_of(observation: Array, index: int) -> Course:
-    robot = senses.seen_robot(observation, index)
-    return Course(
-        np.float64(robot.x_m),
-        np.float64(robot.y_m),
-        np.float64(robot.bound_cos),
-        np.float64(robot.bound_sin),
-        observation[senses.CYCLE] + robot.turn_rad * TURN_S_PER_RAD,
+def seen(observation: Array, place: int, robot: int = 0) -> float:
+    return np.float64(observation[place + robot * PER_ROBOT])
+
+
+@compiled
+def robot_course(observation: Array, index: int) -> RobotCourse:
+    return RobotCourse(
+        seen(observation, ROBOT_X, index),
+        seen(observation, ROBOT_Y, index),
+        seen(observation, BOUND_COS, index),
+        seen(observation, BOUND_SIN, index),
+        seen(observation, CYCLE) + seen(observation, TURN, index) * TURN_S_PER_RAD,
     )
 
 
 @compiled
-def later(course: Course, now_s: float, time_s: float) -> Course:
+def later(course: RobotCourse, now_s: float, time_s: float) -> RobotCourse:
     """The course from the first moment, at `time_s` or after, at which the robot is driving.
 
     It was seen at `now_s`, so a reversal that began before then is already part of it.
@@ -49,10 +70,10 @@ def later(course: Course, now_s: float, time_s: float) -> Course:
         x_m, y_m, cos, sin = x_m + driven_m * cos, y_m + driven_m * sin, -cos, -sin
         from_s, reversal_s = max(reversal_s, from_s) + REVERSAL_S, reversal_s + CYCLE_S
     driven_m = ROBOT_M_S * max(time_s - from_s, 0.0)
-    return Course(x_m + driven_m * cos, y_m + driven_m * sin, cos, sin, max(time_s, from_s))
+    return RobotCourse(x_m + driven_m * cos, y_m + driven_m * sin, cos, sin, max(time_s, from_s))
 
 
-class Flier(NamedTuple):
+class DroneCourse(NamedTuple):
     """The drone, at a time on the same clock."""
 
     x_m: float
@@ -64,19 +85,16 @@ class Flier(NamedTuple):
 
 
 @compiled
-def flier_of(observation: Array) -> Flier:
-    return Flier(
-        np.float64(observation[senses.X]),
-        np.float64(observation[senses.Y]),
-        np.float64(observation[senses.VX]),
-        np.float64(observation[senses.VY]),
-        np.float64(observation[senses.CYCLE]),
-        np.float64(observation[senses.CYCLE] + observation[senses.WAIT]),
-    )
+def drone_course(observation: Array) -> DroneCourse:
+    x_m, y_m, now_s = seen(observation, X), seen(observation, Y), seen(observation, CYCLE)
+    vx_m_s, vy_m_s = seen(observation, VX), seen(observation, VY)
+    return DroneCourse(x_m, y_m, vx_m_s, vy_m_s, now_s, now_s + seen(observation, WAIT))
 
 
 @compiled
-def meeting(limits: Limits, drone: Flier, course: Course, now_s: float, blocks: bool) -> Course:
+def meeting(
+    limits: DroneLimits, drone: DroneCourse, course: RobotCourse, now_s: float, blocks: bool
+) -> RobotCourse:
     """The robot's course when the drone has come to block it, or to tap it."""
     met, ahead_m = later(course, now_s, drone.time_s), BLOCK_AHEAD_M if blocks else 0.0
     for _ in range(2):  # the robot is slow, so this settles at once
@@ -95,7 +113,7 @@ def action_for(robots: int, index: int, blocks: bool) -> int:
 def order_in(observation: Array, robots: int) -> int:
     """The action that the autopilot is carrying out, or `NOTHING_NEW` if it is done."""
     for index in range(robots):
-        robot = senses.seen_robot(observation, index)
-        if robot.to_tap or robot.to_block:
-            return action_for(robots, index, robot.to_block > 0)
+        blocks = seen(observation, TO_BLOCK, index) > 0
+        if blocks or seen(observation, TO_TAP, index):
+            return action_for(robots, index, blocks)
     return NOTHING_NEW

@@ -27,31 +27,31 @@ Range = Annotated[tuple[Positive, Positive], AfterValidator(_ordered)]
 BodyCount = Annotated[int, Field(ge=0, le=MAX_BODIES)]
 
 
-class World(Settings):
+class WorldSettings(Settings):
     dimensions: Literal[2, 3] = 2
     gravitational_constant: Positive = 39.319
     deadline_steps: int = Field(500, ge=1, le=100_000)  # of 0.01 s
 
 
-class Start(Settings):
+class StartSettings(Settings):
     position: Coordinates = Field([0.0, 0.0])
     velocity: Coordinates = Field([5.0, 0.0])
 
 
-class Goal(Settings):
+class GoalSettings(Settings):
     position: Coordinates = Field([20.0, 0.0])
     radius: Positive = 1.0
 
 
-class Body(Settings):
+class BodySettings(Settings):
     position: Coordinates
     mass: Positive
     radius: Positive
     velocity: Coordinates = Field([0.0, 0.0])
 
 
-class Draw(Settings):
-    """Draws a field for each episode, in place of the start, the goal's position and the bodies."""
+class DrawSettings(Settings):
+    """A field for each episode, in place of the start, the goal's position and the bodies."""
 
     goal_distance: Range = (15.0, 25.0)
     speed: Positive = 5.0
@@ -73,7 +73,7 @@ class Draw(Settings):
         return self
 
 
-class Ship(Settings):
+class ShipSettings(Settings):
     control: Literal["kicks", "thrust", "nose"] = "kicks"
     senses: Literal["state", "gravity"] = "state"
     decision_steps: int = Field(10, ge=1, le=10_000)
@@ -85,20 +85,20 @@ class Ship(Settings):
     fuel: Positive | None = None  # the Δv on board; unlimited if not given
 
 
-class Reward(Settings):
+class RewardSettings(Settings):
     progress: Signed = 1.0  # for closing the whole starting distance
     failure: Signed = -10.0  # for a crash or the deadline
     fuel: Signed = -0.02  # for a unit of Δv
 
 
 class MissionSettings(MissionTables):
-    world: World = World()
-    start: Start = Start()
-    goal: Goal = Goal()
-    bodies: list[Body] = Field([], max_length=MAX_BODIES)
-    draw: Draw | None = None
-    ship: Ship = Ship()
-    reward: Reward = Reward()
+    world: WorldSettings = WorldSettings()
+    start: StartSettings = StartSettings()
+    goal: GoalSettings = GoalSettings()
+    bodies: list[BodySettings] = Field([], max_length=MAX_BODIES)
+    draw: DrawSettings | None = None
+    ship: ShipSettings = ShipSettings()
+    reward: RewardSettings = RewardSettings()
 
     @model_validator(mode="after")
     def _is_flyable(self) -> Self:
@@ -120,7 +120,11 @@ class MissionSettings(MissionTables):
         distance = math.dist(in_3d(self.goal.position), in_3d(self.start.position))
         if self.draw:
             sizes, distance = [(self.draw.mass[1], self.draw.radius[0])], self.draw.goal_distance[0]
-            if self.bodies or self.start != Start() or self.goal.position != Goal().position:
+            if (
+                self.bodies
+                or self.start != StartSettings()
+                or self.goal.position != GoalSettings().position
+            ):
                 raise ValueError(
                     "[draw] places the start, the goal and the bodies: give it or them."
                 )
@@ -135,6 +139,20 @@ class MissionSettings(MissionTables):
             if radius < least:
                 raise ValueError(f"a body of mass {mass:g} needs a radius of {least:.2g} or more.")
         return self
+
+    def idle_settings(self) -> dict[str, str]:
+        control = self.ship.control
+        unused = {
+            "kicks": ("acceleration", "turn_acceleration_rad_s2"),
+            "thrust": ("kicks", "kick_steps", "turn_acceleration_rad_s2"),
+            "nose": ("kicks", "kick_steps"),
+        }
+        idle = {f"ship.{name}": f'ship.control is "{control}"' for name in unused[control]}
+        if not (self.draw.bodies[1] if self.draw else self.bodies):
+            of_bodies = ("draw.mass", "draw.radius", "draw.offset", "draw.clearance")
+            for key in ("world.gravitational_constant", *(of_bodies if self.draw else ())):
+                idle[key] = "the field has no bodies"
+        return idle
 
 
 def in_3d(coordinates: list[float]) -> list[float]:
