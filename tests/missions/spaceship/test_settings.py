@@ -80,7 +80,10 @@ def test_a_frozen_gauge_reads_in_the_tank_that_it_was_made_for(fuel, readings):
 def test_a_frozen_pilot_does_not_know_of_another_engine(preset, ship):
     made_for, world = scenario(preset), scenario(preset, ship=ship)
     frozen = world.with_controller_of(made_for)
-    seen = np.random.default_rng(0).normal(0, 2, (200, *made_for.spaces[0].shape)).astype("f")
+    simulator, (inputs,) = made_for.simulator(200, resets=False), made_for.spaces[0].shape
+    seen = simulator.reset(0)[:, :inputs]
+    for _ in range(4):  # until the nose has turned
+        seen = simulator.step(made_for.pilot("homing").act(seen, None)[0]).observation[:, :inputs]
     own, kept, remade = (
         one.pilot("homing").act(seen, None)[0] for one in (made_for, frozen, world)
     )
