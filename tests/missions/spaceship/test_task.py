@@ -3,9 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import perilune
 from perilune.core.errors import InputError
+from perilune.missions.spaceship import scene
 from perilune.runs.config import configure
 from perilune.runs.flights import record
 from perilune.sim.controller import Law
@@ -154,6 +156,13 @@ def test_the_film_shows_the_flight_that_was_judged(preset):
     np.testing.assert_array_equal(
         smooth[-1].system.bodies["position"], coarse[-1].system.bodies["position"]
     )
+
+
+@pytest.mark.parametrize("preset", ["spaceship-flyby", "spaceship", "spaceship-3d"])
+def test_each_kind_of_ship_is_rendered(preset):
+    perilune.replay(preset, "flight.png", pilot="homing")
+    colours = {colour for _, colour in Image.open("flight.png").convert("RGB").getcolors(1 << 24)}
+    assert {scene.SHIP, scene.BODY, scene.GOAL, scene.FLAME} <= colours
 
 
 @pytest.mark.parametrize(

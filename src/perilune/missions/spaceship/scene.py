@@ -99,4 +99,4 @@ def _ship(state: Any, params: Params, axes: Array, place_px: Array) -> list[Shap
     )
     flame_px = 8 + 14 * min(np.linalg.norm(axes @ state.thrust) / params.engine.acceleration, 1)
     flames = [arrow(-(axes @ state.thrust), 0, flame_px, FLAME)] if state.thrust.any() else []
-    return [*flames, arrow(axes @ heading, 5, 14, SHIP)]
+    return [*flames, arrow(axes @ np.array(heading), 5, 14, SHIP)]
