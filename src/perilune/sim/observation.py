@@ -27,7 +27,7 @@ class Input(NamedTuple):
 
     @property
     def description(self) -> str:
-        parts = [self.note, f"in units of {self.unit:.6g}" * (self.unit != 1)]
+        parts = [self.note, f"in units of {self.unit:.6g}" if self.unit != 1 else ""]
         return f"{self.name} ({', '.join(filter(None, parts))})" if any(parts) else self.name
 
 
