@@ -73,13 +73,13 @@ class Compiled:
         return function(*(_floats(a) if isinstance(a, np.ndarray) else a for a in given))
 
 
-def fly_on_board(run, program, episodes, seed):
-    """The C flies from the sensors alone.
+def fly_on_board(run, program, episodes, seed, scenario=None):
+    """The C flies from the sensors alone, in the run's own scenario unless one is given.
 
     Returns the verdict, and the largest difference from the loaded policy's action on the
     simulator's own observation.
     """
-    scenario, policy, memories, worst = run.config.scenario, run.policy, {}, 0.0
+    scenario, policy, memories, worst = scenario or run.config.scenario, run.policy, {}, 0.0
     mission = scenario.mission
     simulator = scenario.simulator(episodes, resets=False)
 

@@ -1,6 +1,7 @@
 """What the rocket computes on board, as compiled C, beside the simulator."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ import perilune
 from perilune.api.arguments import flier_of
 from perilune.exports.onboard import fields
 from perilune.runs.config import configure
-from perilune.runs.evaluation import fly_batch
+from perilune.runs.episodes import fly
+
+KESTREL = Path(__file__).parents[2] / "examples" / "kestrel.toml"
 
 
 @pytest.mark.parametrize(
@@ -32,8 +35,10 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
 
     def sense():
         (state,) = scenario.states(simulator.snapshot(np.array([0])))
-        sensors = program.struct("sensors", **fields(mission.onboard.sense(state, mission.values)))
-        margins.extend(program.call(name, sensors) for name in mission.onboard.triggers)
+        sensors = program.struct(
+            "sensors", **fields(mission.definition.onboard.sense(state, mission.values))
+        )
+        margins.extend(program.call(name, sensors) for name in mission.definition.onboard.triggers)
         return sensors
 
     def beside(_, actions):
@@ -42,17 +47,43 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
         np.testing.assert_allclose(seen, simulator.observe()[0, : len(seen)], atol=tolerance)
         program.call("command", sensors, memory, actions[0], program.struct("commands"))
 
-    fly_batch(simulator, act, 1, 0, beside)
+    fly(simulator, act, 1, 0, watch=beside)
     sense()
     if margins:  # the simulator cut the engine where the C would have
         assert max(margins[:-1]) < 0 and abs(margins[-1]) < 1e-5 * abs(margins[0])
     assert program.call("self_test") == 0
 
 
-def test_air_brakes_flown_by_the_c_from_the_sensors_alone_reach_the_goal(compiler):
-    run = perilune.train("air-brakes", steps=1_000_000, pictures=False)
-    verdict, worst = fly_on_board(run, Compiled(perilune.export(run)), episodes=10, seed=0)
-    assert worst < 1e-3 and verdict.success_rate >= 0.8
+def test_a_run_is_judged_as_its_c_flies_on_its_own_rocket_and_on_one_with_smaller_brakes(compiler):
+    run = perilune.train(KESTREL, steps=1_500_000, pictures=False)
+    program, rates = Compiled(perilune.export(run)), []
+    for changes in ({}, {"vehicle.air_brake_area_m2": 0.004}):
+        judged = perilune.evaluate(run, episodes=60, seed=0, settings=changes)
+        flown, _ = fly_on_board(run, program, 60, 0, configure(KESTREL, changes).scenario)
+        assert flown.outcomes == judged.outcomes
+        assert flown.metrics["apogee_m"] == pytest.approx(judged.metrics["apogee_m"], abs=0.01)
+        rates.append(judged.success_rate)
+    assert rates[0] > 0.95 and rates[1] < 0.85
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [
+        ("two-stage", {"vehicle": {"payload_kg": 12_000, "stages[1].thrust_n": 8.5e6}}),
+        ("apollo-ascent", {"goal.altitude_m": 20_000, "vehicle.stages[1].dry_mass_kg": 2400}),
+        ("mars-descent", {"vehicle.thruster_turn_deg_s2": 40, "goal.pad_radius_m": 20}),
+        ("air-brakes", {"vehicle.drag": 0.5, "launch.rail_tilt_deg": 5, "goal.altitude_m": 2900}),
+    ],
+)
+def test_a_changed_world_is_observed_as_the_unchanged_c_observes_it(
+    compiler, run_of, random_network, preset, changes
+):
+    made_for = configure(preset, {}).scenario
+    run = run_of(random_network(*made_for.spaces), preset)
+    world, program = configure(preset, changes).scenario, Compiled(perilune.export(run))
+    _, frozen = fly_on_board(run, program, 1, 0, world.with_controller_of(made_for))
+    _, told = fly_on_board(run, program, 1, 0, world)
+    assert frozen < 0.02 < told
 
 
 @pytest.mark.skipif(not CROSS_COMPILER, reason="gcc-arm-none-eabi is not installed")

@@ -7,12 +7,16 @@ from vehicles import SMALL_MOTOR, braked_rocket
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.missions.rocket.apogee import estimator, senses
-from perilune.missions.rocket.records import Estimate
-from perilune.missions.rocket.vehicle import drag_coefficient
+from perilune.missions.rocket.apogee import filter, observation
+from perilune.missions.rocket.apogee.records import Estimate
+from perilune.missions.rocket.model.vehicle import drag_coefficient
 from perilune.physics.atmosphere import us_1976
 from perilune.runs.config import configure
+from perilune.runs.episodes import monte_carlo
 from perilune.runs.flights import record
+from perilune.sim.controller import Law
+from perilune.sim.observation import Observation
+from perilune.sim.records import Fields
 
 ROUGH = {
     "vehicle.air_brake_time_s": 0.5,
@@ -24,7 +28,7 @@ NOMINAL = {"dispersions.enabled": False}
 
 def flown(mission, changes, act, seed=0):
     scenario = configure(mission, changes).scenario
-    (flight,) = record(scenario, scenario.pilot(act) if isinstance(act, str) else act, 1, seed)
+    (flight,) = record(scenario, scenario.pilot(act) if isinstance(act, str) else Law(act), 1, seed)
     return scenario.states(flight.snapshots), scenario.columns(flight)
 
 
@@ -82,13 +86,45 @@ def test_a_second_motor_lights_after_its_delay():
     np.testing.assert_allclose(masses_kg, [1.45, 1.45, 1.24])
 
 
+def two_stages(delay_s, upper=None):
+    """The lower stage alone tops out near 430 m, after 9.5 s."""
+    lower = {"dry_mass_kg": 1, "propellant_kg": 0.5, "thrust_n": 1000, "isp_s": 200}
+    upper = upper or {"propellant_kg": 1, "thrust_n": 800, "isp_s": 200}
+    stages = [lower, upper | {"dry_mass_kg": 7, "ignition_delay_s": delay_s}]
+    craft = {"length_m": 2.5, "diameter_m": 0.102, "drag": 0.4, "air_brake_area_m2": 0.03}
+    return {"vehicle": craft | {"stages": stages}, "goal.altitude_m": 430}
+
+
+def test_a_rocket_that_always_tops_out_before_its_last_stage_lights_is_refused():
+    with pytest.raises(InputError, match=r"stops climbing after 10\.\d s, before its last stage"):
+        perilune.evaluate(braked_rocket(), pilot="coast", settings=two_stages(12))
+
+
+@pytest.mark.parametrize("is_lit", [False, True], ids=["waiting", "lit, but yet to build thrust"])
+def test_braking_to_a_stop_before_the_last_stage_pushes_is_never_on_target(is_lit):
+    Path("slow.csv").write_text("0,1\n8,1\n8.1,800\n10.5,800\n")
+    changes = two_stages(1, {"motor": "slow.csv", "propellant_kg": 1}) if is_lit else two_stages(9)
+    changes |= {"goal": {"altitude_m": 430, "tolerance_percent": 50}}
+    scenario = configure(braked_rocket(), changes).scenario
+    flown = monte_carlo(scenario, Law(lambda _: 1.0), 20, 0)
+    assert (abs(flown.metrics["apogee_m"] - 430) < 215).all()
+    assert {flown.ledger.outcomes[one] for one in flown.outcomes} == {"stage_unlit"}
+
+
+def test_a_motor_that_only_smoulders_through_the_apogee_has_done_its_work():
+    mission = braked_rocket(motor=SMALL_MOTOR.replace("1.5 0\n", "1.5 0.3\n30 0.3\n30.1 0\n"))
+    states, _ = flown(mission, NOMINAL, "coast")
+    verdict = perilune.evaluate(mission, pilot="coast", episodes=5)
+    assert states[-1].propellant_kg > 0 and verdict.outcomes["too_high"] == 5
+
+
 def test_a_long_drag_table_is_linear_between_its_points():
     mission, rng = braked_rocket(), np.random.default_rng(1)
     table = np.column_stack([np.sort(rng.uniform(0.1, 3, 700)), rng.uniform(0.4, 0.5, 700)])
     np.savetxt("drag.csv", table, delimiter=",")
     params = configure(mission, {}).scenario.mission.values
     machs = [0, *rng.uniform(0, 3, 50), *table[[0, 1, -1], 0], 9]
-    found = [drag_coefficient(params, mach) for mach in machs]
+    found = [drag_coefficient(params.drag, mach) for mach in machs]
     np.testing.assert_allclose(found, np.interp(machs, *table.T))
 
 
@@ -97,20 +133,20 @@ def test_the_brakes_wait_for_their_lock_out_and_then_take_their_time():
     states, columns = flown(braked_rocket(), changes, lambda _: 1.0)
     expected = np.clip((columns["time_s"] - 1.5) / 0.5, 0, 1)
     np.testing.assert_allclose(states.reached[:, -1], expected, atol=1e-9)
-    np.testing.assert_allclose(states.estimate.brakes, expected, atol=1e-9)
+    np.testing.assert_allclose(states.memory.brakes, expected, atol=1e-9)
 
 
 def test_the_filter_is_kalmans():
-    params = configure(braked_rocket(), {}).scenario.mission.values
-    memory, rng, dt = Estimate.pack().view(np.recarray)[0], np.random.default_rng(0), 0.1
-    estimator.update(estimator.Sensors(0.0, 0.0, 9.8, 1000.0), memory, params)
+    params = configure(braked_rocket(), {}).scenario.mission.values.onboard
+    memory, rng, dt = Fields(Estimate.pack()[0]), np.random.default_rng(0), 0.1
+    filter.update(filter.Sensors(0.0, 0.0, 9.8, 1000.0), memory, params)
     push = np.array([dt**2 / 2, dt, 0])
     move = np.array([[1, dt, -(dt**2) / 2], [0, 1, -dt], [0, 0, 1]])
     x, p = np.zeros(3), np.diag([0, 0, 0.3**2])
     for step in range(1, 40):
         height_m, felt_m_s2 = rng.normal(step, 1), rng.normal(12, 3)
-        estimator.update(estimator.Sensors(step * dt, height_m, felt_m_s2, 1000.0), memory, params)
-        x = move @ x + push * (felt_m_s2 - estimator.gravity_m_s2(params, x[0]))
+        filter.update(filter.Sensors(step * dt, height_m, felt_m_s2, 1000.0), memory, params)
+        x = move @ x + push * (felt_m_s2 - filter.gravity_m_s2(params, x[0]))
         p = move @ p @ move.T + np.outer(push, push) * (0.3**2 + (0.02 * felt_m_s2) ** 2 / dt)
         p[2, 2] += 0.02**2 * dt
         gain = p[0] / (p[0, 0] + 1)
@@ -132,14 +168,13 @@ def test_only_the_critic_sees_what_no_sensor_reads():
     scenario = configure(braked_rocket(), ROUGH).scenario
     (flight,) = record(scenario, scenario.pilot("predictor"), 1, 0)
     states, mission = scenario.states(flight.snapshots), scenario.mission
-    read = {"time_s", "position_m", "felt_m_s", "sensor_errors", "goal_altitude_m", "estimate"}
-    seen = mission.observation_space.shape[0]
-    before, after = np.zeros((2, seen + mission.critic_only))
-    senses.observe(states[50], mission.values, before)
+    read = {"time_s", "position_m", "felt_m_s", "sensor_errors", "goal_altitude_m", "memory"}
+    seen, before, after = mission.observation_space.shape[0], Observation(), Observation()
+    observation.observe(states[50], mission.values, before)
     for name in set(states.dtype.names) - read:
         states[name][50] = states[name][0] if states[name].dtype.kind != "f" else 0.37
-    senses.observe(states[50], mission.values, after)
-    assert (before[:seen] == after[:seen]).all() and (before[seen:] != after[seen:]).any()
+    observation.observe(states[50], mission.values, after)
+    assert before.values[:seen] == after.values[:seen] and before.values != after.values
 
 
 def test_a_barometer_that_reads_high_makes_the_rocket_top_out_low_by_as_much():
@@ -177,7 +212,6 @@ def test_a_users_rocket_trains_with_no_tuning():
         ({"vehicle.pressure_centre_m": 0.1}, "needs a fin-stable rocket"),
         ({"planet.name": "moon"}, "need a planet with an atmosphere"),
         ({"dispersions.speed_noise_m_s": 1}, 'is for goal.kind = "orbit" or "landing"'),
-        ({"dispersions.actuator_rate_percent": 10}, "needs a rate to vary"),
     ],
 )
 def test_an_impossible_apogee_is_refused_with_the_figures(changes, message):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from vehicles import APPROACH
 
-from perilune.missions.rocket.actuators import close_gap
+from perilune.missions.rocket.model.actuators import close_gap
 from perilune.runs.config import configure
 from perilune.runs.flights import record
 
@@ -19,57 +19,31 @@ STARTS = {"start_altitude_m": 50, "start_position_m": 80, "start_speed_m_s": 2}
 LAG = {"vehicle.actuator_lag_s": 0.05}
 SLOW = LAG | {"vehicle.throttle_time_s": 20.0}
 IN_AIR = {"planet.atmosphere": "exponential"}
-# Each goal's preset, its changes, its pilot, and every dispersion that it takes.
+# Each goal's preset, its changes, and every dispersion that it takes.
 GOALS = [
-    ("rocket", SLOW | {"flight.observation": "full"}, "zem-zev", SHARED | NAVIGATED),
-    ("mars-descent", SLOW | IN_AIR | APPROACH, "zem-zev", SHARED | NAVIGATED | STARTS),
-    ("air-brakes", LAG, "predictor", SHARED),
+    ("rocket", SLOW, SHARED | NAVIGATED),
+    ("mars-descent", SLOW | IN_AIR | APPROACH, SHARED | NAVIGATED | STARTS),
+    ("air-brakes", LAG, SHARED),
 ]
-each_goal = pytest.mark.parametrize(("preset", "changes", "pilot", "spreads"), GOALS)
-
-
-def observations(scenario, pilot, decisions=100):
-    driver, act = scenario.simulator(1, resets=False), scenario.pilot(pilot)
-    seen = scenario.mission.observation_space.shape[0]
-    rows = [driver.reset(3)[:, :seen].copy()]
-    for _ in range(decisions):
-        rows.append(driver.step(act(rows[-1])).observation[:, :seen].copy())
-    return np.vstack(rows)
+each_goal = pytest.mark.parametrize(("preset", "changes", "spreads"), GOALS)
 
 
 @each_goal
-def test_each_dispersion_changes_what_is_observed(preset, changes, pilot, spreads):
-    calm = dict.fromkeys(spreads, 0)
-
-    def seen(given):
-        return observations(configure(preset, changes | {"dispersions": given}).scenario, pilot)
-
-    usual = seen(calm)
-    idle = [key for key in spreads if np.array_equal(seen(calm | {key: spreads[key]}), usual)]
-    # On the way to orbit, the pilot never moves the throttle.
-    assert idle == (["actuator_rate_percent"] if preset == "rocket" else [])
-
-
-@each_goal
-def test_no_dispersion_changes_a_scale_or_the_decision_period(preset, changes, pilot, spreads):
+def test_no_dispersion_changes_the_controller(preset, changes, spreads):
     calm, rough = (
-        configure(preset, changes | {"dispersions": given}).scenario.mission
+        configure(preset, changes | {"dispersions": given}).scenario.params["onboard"]
         for given in ({"enabled": False}, spreads)
     )
-    differ = [
-        name for name in calm.params.dtype.names if (calm.params[name] != rough.params[name]).any()
-    ]
-    assert differ == ["noisy", "spreads"]
-    assert (calm.step_s, calm.observation_names) == (rough.step_s, rough.observation_names)
+    assert calm == rough
 
 
 @each_goal
-def test_the_draws_fill_their_ranges(preset, changes, pilot, spreads):
+def test_the_samples_fill_their_ranges(preset, changes, spreads):
     scenario = configure(preset, changes | {"dispersions": spreads}).scenario
     driver = scenario.simulator(2000, resets=False)
     driver.reset(0)
-    drawn = scenario.sampled(driver.snapshot(np.arange(2000)))
-    widths = {name: np.ptp(values) for name, values in drawn.items()}
+    sampled = scenario.sampled(driver.snapshot(np.arange(2000)))
+    widths = {name: np.ptp(values) for name, values in sampled.items()}
     expected = {name: 2 * spreads[name] for name in widths.keys() & spreads.keys()}
     expected |= {"wind_downrange_m_s": 10, "start_tilt_downrange_deg": 2}
     assert len(expected) >= 9
@@ -78,7 +52,7 @@ def test_the_draws_fill_their_ranges(preset, changes, pilot, spreads):
     for _ in range(9):
         driver.step(np.zeros((2000, *scenario.mission.action_space.shape)))
         errors_m.append(driver.states().sensor_errors[:, 0, 0].copy())
-    assert np.std(errors_m - drawn["altitude_bias_m"]) == pytest.approx(0.5, rel=0.02)
+    assert np.std(errors_m - sampled["altitude_bias_m"]) == pytest.approx(0.5, rel=0.02)
 
 
 def test_the_engine_is_cut_by_what_the_sensors_say():

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from perilune.runs.config import configure
 from perilune.runs.flights import record
+from perilune.sim.controller import Law
 
 
 def scenario_of(preset, **changes):
@@ -25,16 +26,15 @@ def test_staging_and_burn_out_obey_the_rocket_equation_at_any_step(decision_s):
     scenario = scenario_of(
         "two-stage", **changes, **{"flight.decision_s": decision_s, "vehicle.payload_kg": 18_000}
     )
-    state, outcome = final_state(scenario, lambda _: 0.0)
+    state, outcome = final_state(scenario, Law(lambda _: 0.0))
     lower_m_s, upper_m_s = 311 * 9.80665, 348 * 9.80665
     burnt_kg = state.burnt_kg - 395_700
     expected = lower_m_s * np.log(535_870 / 140_170) + upper_m_s * np.log(
         114_570 / (114_570 - burnt_kg)
     )
     assert state.delta_v_m_s == pytest.approx(expected, rel=1e-7)
-    assert state.time_s == pytest.approx(
-        395_700 * lower_m_s / 8227e3 + 3 + burnt_kg * upper_m_s / 934e3
-    )
+    assert state.ignition_s == pytest.approx(395_700 * lower_m_s / 8227e3 + 3)
+    assert 0 <= state.time_s - state.ignition_s - burnt_kg * upper_m_s / 934e3 < decision_s
     assert (outcome, burnt_kg) == (
         "out_of_propellant",
         pytest.approx(92_670),
@@ -96,7 +96,7 @@ def reflown(settings, states):
         flow = turn.inv().apply(velocity - np.cross(first.planet_spin_rad_s, position) - wind)
         air = planet.air(max(np.linalg.norm(position) - planet.radius_m, 0))
         density, speed = air.density_kg_m3 * (planet.atmosphere != "none"), np.linalg.norm(flow)
-        normal = -density * speed / 2 * area_m2 * settings.normal_force_per_rad * flow * (0, 1, 1)
+        normal = -density * speed / 2 * area_m2 * craft.normal_force_per_rad * flow * (0, 1, 1)
         drag = (
             -density
             * speed
@@ -118,7 +118,7 @@ def reflown(settings, states):
         )
         torque = (
             held["thrusters"]
-            + np.cross((settings.pressure_centre_m, 0, 0), normal)
+            + np.cross((craft.pressure_lever_m, 0, 0), normal)
             + np.cross((-length_m / 2, 0, 0), push)
         )
         inertia = mass_kg * np.array(

@@ -8,7 +8,7 @@ import perilune
 from perilune.core.errors import InputError
 from perilune.core.tables import stack
 from perilune.runs.config import configure
-from perilune.runs.evaluation import fly
+from perilune.runs.episodes import monte_carlo
 from perilune.runs.flights import record
 
 NOMINAL = {"dispersions.enabled": False}
@@ -78,8 +78,7 @@ def test_it_starts_where_the_file_says_and_points_against_its_velocity(rotates):
 )
 def test_the_scripted_pilot_lands(changes):
     scenario = scenario_of(*changes)
-    flown = fly(scenario.simulator(50, resets=False), scenario.pilot("zem-zev"), 50, 0)
-    assert flown.verdict.success_rate > 0.9
+    assert monte_carlo(scenario, scenario.pilot("zem-zev"), 50, 0).succeeded.mean() > 0.9
 
 
 @pytest.mark.parametrize(
@@ -101,7 +100,7 @@ def test_nothing_earns_as_much_as_landing(instead):
         while not ended:
             state = driver.states()[0]
             up_m = np.linalg.norm(state.position_m) - radius_m
-            action = pilot(observation) if honest else [instead(state, up_m)]
+            action = pilot.act(observation, None)[0] if honest else [instead(state, up_m)]
             observation, reward, (ended,), *_ = driver.step(action)
             rewards.append(reward[0])
         assert (driver.outcome_name(0) == "landed") == honest
@@ -127,14 +126,16 @@ def test_a_users_lander_trains_with_no_tuning():
         ({"start.downrange_speed_m_s": 600}, r"lacks the Δv: it has 530 m/s, .* more than 61\d"),
         ({"start.vertical_speed_m_s": -150}, r"starts 1,500 m up, and needs more than 2,0\d\d m"),
         ({"vehicle.stages": [STAGE]}, "one stage, with a min_throttle below 1"),
-        ({"dispersions.wind_m_s": 20}, "wind_m_s needs a planet with an atmosphere"),
         (
             {"planet": {"radius_m": 5e3, "mu_m3_s2": 1e6}, "launch.elevation_m": -5e3},
             "over halfway down to the planet's centre",
         ),
         ({"start.crossrange_m": 5}, "needs flight.planar = false"),
         ({"goal.altitude_m": 5}, 'goal.altitude_m is for goal.kind = "orbit" or "apogee"'),
-        ({"goal.kind": "orbit", "goal.altitude_m": 5e4}, 'start is for goal.kind = "landing"'),
+        (
+            {"goal.kind": "orbit", "goal.altitude_m": 5e4},
+            'start.altitude_m is for goal.kind = "landing"',
+        ),
     ],
 )
 def test_an_impossible_landing_is_refused_with_the_figures(changes, message):

@@ -5,7 +5,6 @@ import pytest
 from vehicles import APPROACH, moon_vehicle
 
 import perilune
-from perilune.missions.rocket import optimal
 from perilune.runs.config import configure
 
 pytest.importorskip("casadi", reason="the optimal extra is not installed")
@@ -42,7 +41,7 @@ def test_the_command_solves_a_users_file(cli):
 
 
 def test_the_two_stage_optimum_rides_its_limit_and_beats_the_pilot():
-    best = optimal.solver(configure("two-stage", {}).scenario).nominal()
+    best = configure("two-stage", {}).scenario.solver().nominal()
     flown = perilune.evaluate(
         "two-stage", pilot="zem-zev", episodes=1, nominal=True
     ).success_metrics
@@ -51,7 +50,7 @@ def test_the_two_stage_optimum_rides_its_limit_and_beats_the_pilot():
 
 
 def test_the_interpolated_gap_is_that_to_each_flights_own_optimum():
-    solver = optimal.solver(configure("rocket", {}).scenario)
+    solver = configure("rocket", {}).scenario.solver()
     for seed in range(3):
         verdict = perilune.evaluate("rocket", pilot="zem-zev", episodes=1, seed=seed, optimum=True)
         exact = (
@@ -91,7 +90,7 @@ def test_a_landing_costs_the_same_from_any_side():
 def test_a_landings_gap_is_to_the_optimum_from_its_own_start():
     spreads = {"start_altitude_m": 100, "start_position_m": 100, "start_speed_m_s": 3}
     scenario = configure("mars-descent", APPROACH | {"dispersions": spreads}).scenario
-    solver = optimal.solver(scenario)
+    solver = scenario.solver()
     own = solver.of_episode(4).figures
     gaps = solver.gaps(4, np.array([True]), {name: np.array([own[name]]) for name in own})
     assert abs(own["propellant_kg"] / solver.nominal().figures["propellant_kg"] - 1) > 0.003

@@ -6,12 +6,12 @@ from vehicles import moon_vehicle
 
 import perilune
 from perilune.core.errors import InputError
-from perilune.missions.rocket.orbit.senses import PROGRESS, Axis, Progress
+from perilune.missions.rocket.orbit.observation import ACCELERATION, PITCH, RATE, YAW
 from perilune.runs.config import configure
+from perilune.runs.episodes import monte_carlo
 
 PRESETS = ["rocket", "rocket-3d", "apollo-ascent", "two-stage"]
-ACCELERATION, TO_GO = map(Progress._fields.index, ("acceleration", "to_go"))
-PITCH, RATE = (PROGRESS + Axis._fields.index(name) for name in ("angle", "rate"))
+TO_GO = 1  # its place in the observation
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -27,7 +27,7 @@ def earned(throttle, steers=True):
     rewards = []
     observation, ended = driver.reset(0), False
     while not ended:
-        action = pilot(observation) * steers
+        action = pilot.act(observation, None)[0] * steers
         action[0, 1] = throttle(observation[0], driver.states()[0]) - 1
         observation, reward, (ended,), *_ = driver.step(action)
         rewards.append(reward[0])
@@ -65,11 +65,13 @@ def test_the_basic_observation_is_the_seven_numbers():
     driver = basic.simulator(1, resets=False)
     observation = driver.reset(0)
     for _ in range(60):
-        observation = driver.step(full.pilot("zem-zev")(observation[:, 7:])).observation
+        observation = driver.step(
+            full.pilot("zem-zev").act(observation[:, 7:], None)[0]
+        ).observation
     state = driver.states()
     row = {
         name: column[0]
-        for name, column in basic.mission.columns(state, basic.mission.values).items()
+        for name, column in basic.definition.columns(state, basic.mission.values).items()
     }
     expected = [
         *(row["altitude_m"] / 10_000 - 1, state.goal_altitude_m[0] / 10_000 - 1),
@@ -92,7 +94,7 @@ def test_steering_means_the_same_at_any_roll():
     observations = driver.step(np.tile([-0.5, 0.25, 0, 0], (50, 1))).observation
     assert np.ptp(driver.states().azimuth_rad) > 5
     np.testing.assert_allclose(
-        observations[:, [RATE, RATE + len(Axis._fields)]], [[-0.5, 0.25]] * 50, atol=0.005
+        observations[:, [PITCH + RATE, YAW + RATE]], [[-0.5, 0.25]] * 50, atol=0.005
     )
 
 
@@ -103,7 +105,27 @@ def test_too_much_dynamic_pressure_is_no_success():
     assert verdict.success_rate == 0 and verdict.metrics["peak_dynamic_pressure_pa"] > 500
 
 
-def test_nominal_turns_every_draw_off():
+@pytest.mark.parametrize(
+    ("tolerance", "metric"),
+    [
+        ("altitude_tolerance_m", "altitude_error_m"),
+        ("vertical_speed_tolerance_m_s", "vertical_speed_error_m_s"),
+        ("turn_rate_tolerance_deg_s", "turn_rate_deg_s"),
+        ("plane_tolerance_deg", "plane_error_deg"),
+    ],
+)
+def test_an_orbit_is_judged_by_the_files_tolerances(tolerance, metric):
+    rough = {"dispersions": {"position_bias_m": 50, "altitude_bias_m": 5, "speed_bias_m_s": 0.05}}
+    usual = configure("rocket-3d", rough).scenario
+    before = monte_carlo(usual, usual.pilot("zem-zev"), 40, 0)
+    median = float(np.median(errors := before.metrics[metric]))
+    strict = configure("rocket-3d", rough | {f"goal.{tolerance}": median}).scenario
+    after = monte_carlo(strict.with_controller_of(usual), usual.pilot("zem-zev"), 40, 0)
+    assert (after.succeeded == before.succeeded & (errors <= median)).all()
+    assert 0 < after.succeeded.sum() < before.succeeded.sum()
+
+
+def test_nominal_turns_every_dispersion_off():
     assert (
         perilune.evaluate("rocket-3d", pilot="zem-zev", episodes=5, nominal=True).return_std < 1e-9
     )

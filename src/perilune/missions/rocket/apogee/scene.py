@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
-from perilune.missions.rocket.records import Params
-from perilune.missions.rocket.scene import side_view, with_close_up
-from perilune.missions.rocket.sensors import nose_of, over_ground, true_fix
-from perilune.sim.shapes import Scene
+from perilune.missions.rocket.apogee.records import Params
+from perilune.missions.rocket.model.scene import GOAL, MAP_PX, side_view, with_close_up
+from perilune.missions.rocket.model.sensors import nose_of, over_ground, true_fix
+from perilune.sim.records import Array
+from perilune.sim.shapes import Label, Line, Scene, Shape
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
@@ -15,9 +16,15 @@ def scene(states: Any, moment: int, params: Params) -> Scene:
     nose = nose_of(fix)
     lines = [
         f"altitude {fix.position_m.x:,.1f} m",
-        f"filtered {state.estimate.altitude_m:,.1f} m",
+        f"filtered {state.memory.altitude_m:,.1f} m",
         f"climb {max(fix.velocity_m_s.x, 0):,.0f} m/s",
         f"brakes {state.brakes:.0%} open",
     ]
-    flight = side_view(states, moment, params, state.goal_altitude_m)
+
+    def goal(site_px: Array, px_per_m: float) -> list[Shape]:
+        goal_px = site_px[1] + state.goal_altitude_m * px_per_m
+        label = Label((10, goal_px - 4), f"goal {state.goal_altitude_m:,.0f} m", GOAL)
+        return [Line([(0, goal_px), (MAP_PX, goal_px)], GOAL), label]
+
+    flight = side_view(states, moment, params, state.goal_altitude_m, goal)
     return with_close_up(flight, state, params, math.atan2(nose.x, nose.y), lines)

@@ -4,14 +4,15 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
-from perilune.missions.rocket.actuators import Commands
-from perilune.missions.rocket.apogee.estimator import Sensors, update
-from perilune.missions.rocket.apogee.senses import FINE_TOLERANCES, misses, sense
-from perilune.missions.rocket.dynamics import Event
-from perilune.missions.rocket.records import Estimate, Params, State
+from perilune.missions.rocket.apogee.filter import Sensors, update
+from perilune.missions.rocket.apogee.guidance import FINE_TOLERANCES, misses
+from perilune.missions.rocket.apogee.observation import sense
+from perilune.missions.rocket.apogee.records import Estimate, OnboardParams, Params, State
+from perilune.missions.rocket.model import dispersions, dynamics, sensors, site, vehicle
+from perilune.missions.rocket.model.actuators import Commands
+from perilune.missions.rocket.model.dynamics import Event, Motion
 from perilune.physics.scalars import clip
-from perilune.physics.vectors import norm, read
+from perilune.physics.vectors import dot, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 from perilune.sim.records import Array, all_at_once
@@ -29,7 +30,8 @@ class Outcome(IntEnum):
     ON_TARGET = 1
     TOO_HIGH = 2
     TOO_LOW = 3
-    OUT_OF_TIME = 4
+    STAGE_UNLIT = 4  # it stopped climbing before its last stage could push
+    OUT_OF_TIME = 5
 
 
 class Reward(NamedTuple):
@@ -55,22 +57,34 @@ class Brakes(NamedTuple):
 
 
 @compiled
-def command(told: Sensors, memory: Estimate, params: Params, action: Array) -> Brakes:
-    opening = action[0] if told.time_s >= params.braking.lockout_s - 1e-4 else 0.0
-    most = params.decision_s / max(params.braking.time_s, params.decision_s)
-    closed = params.decision_s / (params.decision_s + params.lag_s)
+def command(told: Sensors, memory: Estimate, onboard: OnboardParams, action: Array) -> Brakes:
+    opening = action[0] if told.time_s >= onboard.lockout_s - 1e-4 else 0.0
+    most = onboard.decision_s / max(onboard.brake_time_s, onboard.decision_s)
+    closed = onboard.decision_s / (onboard.decision_s + onboard.lag_s)
     memory.brakes += clip((opening - memory.brakes) * closed, -most, most)
     return Brakes(opening)
 
 
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
-    draws.draw(state, params, stream)
+    dispersions.sample(state, params, stream)
+    state.goal_altitude_m = params.goal_altitude_m + dispersions.up_to(stream, params.goal_spread_m)
     dynamics.stand_on_pad(state, params)
     weight_m_s2 = params.mu_m3_s2 / params.radius_m**2 * math.cos(params.rail_tilt_rad)
-    state.felt_m_s = weight_m_s2 * params.decision_s
-    sensors.sample(state, params, stream)
-    update(sense(state, params), state.estimate, params)
+    state.felt_m_s = weight_m_s2 * params.onboard.decision_s
+    dynamics.disturb(state, params, stream, math.inf)
+    update(sense(state, params), state.memory, params.onboard)
+
+
+def sampled(states: Any, params: Params) -> dict[str, Array]:
+    goal_m = params.goal_spread_m, states.goal_altitude_m
+    return dispersions.sampled(states, params, goal_altitude_m=goal_m)
+
+
+@compiled
+def _past_apogee(state: State, params: Params, motion: Motion) -> float:
+    under_way = state.lifted or state.propellant_kg == 0
+    return -dot(unit(motion.position_m), motion.velocity_m_s) if under_way else -1.0
 
 
 @compiled
@@ -79,40 +93,54 @@ def _above_goal_m(state: State, params: Params) -> float:
 
 
 @compiled
-def _charges(state: State, params: Params, opening: float) -> tuple[float, float]:
+def _charges(state: State, onboard: OnboardParams, opening: float) -> tuple[float, float]:
     """For the reserve and for futile braking. Like the brakes, they fade with the speed."""
-    seen = state.estimate
-    shut, _, _, needed = misses(params, seen.altitude_m, seen.climb_m_s, state.goal_altitude_m)
+    seen = state.memory
+    shut, _, _, needed = misses(onboard, seen.altitude_m, seen.climb_m_s, state.goal_altitude_m)
     futile = -FUTILE * opening * (shut < 0)
-    if state.time_s < params.braking.burnout_s:
+    if state.time_s < onboard.burnout_s:
         return 0.0, futile
-    share = max(seen.climb_m_s, 0.0) / params.usual_m_s
+    share = max(seen.climb_m_s, 0.0) / onboard.scale_m_s
     return -RESERVE * abs(needed - 0.5) * share, futile * share
 
 
 @compiled
-def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
-    before, (reserve, futile) = state.estimate.brakes, _charges(state, params, action[0])
-    opening = command(sense(state, params), state.estimate, params, action).brakes
-    actuators.ask(state, params, Commands(1.0, 0.0, 0.0, 0.0, 0.0, 0.0, opening))
-    state.felt_m_s = 0.0
-    event = dynamics.fly(state, params, params.decision_s)
-    draws.blow(state, params, stream)
-    sensors.sample(state, params, stream)
-    update(sense(state, params), state.estimate, params)
+def _has_thrust_to_come(state: State, params: Params) -> bool:
+    """Whether a stage is yet to light, or has lit and would make the rocket climb again."""
+    craft, stage = params.vehicle, params.vehicle.stages[state.stage]
+    if state.wait_s > 0 or state.stage + 1 < craft.stage_count:
+        return True
+    left_s = state.propellant_kg / stage.flow_kg_s
+    if stage.curve_s > 0:
+        left_s = max(state.ignition_s + stage.curve_s - state.time_s, 0.0)
+    return vehicle.delta_v_left_m_s(state, craft) > params.mu_m3_s2 / params.radius_m**2 * left_s
 
-    travel = -TRAVEL * (state.estimate.brakes - before) ** 2
+
+@compiled
+def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
+    onboard, before = params.onboard, state.memory.brakes
+    reserve, futile = _charges(state, onboard, action[0])
+    opening = command(sense(state, params), state.memory, onboard, action).brakes
+    commands = Commands(1.0, 0.0, 0.0, 0.0, 0.0, 0.0, opening)
+    event = dynamics.fly(state, params, commands, onboard.decision_s, _past_apogee)
+    dynamics.disturb(state, params, stream, onboard.decision_s)
+    update(sense(state, params), state.memory, onboard)
+
+    travel = -TRAVEL * (state.memory.brakes - before) ** 2
     if event == Event.NONE and state.time_s < params.deadline_s - 1e-9:
         return Reward(0.0, travel, reserve, futile, 0.0), Outcome.FLYING
-    tolerances = _above_goal_m(state, params) / params.altitude_tolerance_m
-    tolerances *= params.goal_altitude_m / state.goal_altitude_m
-    outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
-    outcome = Outcome.ON_TARGET if abs(tolerances) <= 1 else outcome
-    outcome = Outcome.OUT_OF_TIME if event == Event.NONE else outcome
+    tolerances = _above_goal_m(state, params) / (params.tolerance * state.goal_altitude_m)
+    if event == Event.NONE:
+        outcome = Outcome.OUT_OF_TIME
+    elif _has_thrust_to_come(state, params):  # charged as a miss by the whole goal
+        outcome, tolerances = Outcome.STAGE_UNLIT, 1 / params.tolerance
+    elif abs(tolerances) <= 1:
+        outcome = Outcome.ON_TARGET
+    else:
+        outcome = Outcome.TOO_HIGH if tolerances > 0 else Outcome.TOO_LOW
     precision = -math.log1p((tolerances / FINE_TOLERANCES) ** 2)
-    return Reward(
-        precision, travel, reserve, futile, ON_TARGET * (outcome == Outcome.ON_TARGET)
-    ), outcome
+    ending = ON_TARGET * (outcome == Outcome.ON_TARGET)
+    return Reward(precision, travel, reserve, futile, ending), outcome
 
 
 @compiled
@@ -135,7 +163,7 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "brakes": states.brakes,
         "barometer_m": told.barometer_m,
         "accelerometer_m_s2": told.accelerometer_m_s2,
-        "filtered_altitude_m": states.estimate.altitude_m,
-        "filtered_vertical_speed_m_s": states.estimate.climb_m_s,
+        "filtered_altitude_m": states.memory.altitude_m,
+        "filtered_vertical_speed_m_s": states.memory.climb_m_s,
     }
     return site.columns(states, params) | extra

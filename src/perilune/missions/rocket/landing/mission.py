@@ -1,19 +1,20 @@
-"""A landing's parts, put together, with the scales that follow from the vehicle and its start."""
+"""A landing's definition, with the controller's constants from the vehicle and its start."""
 
 import math
-from typing import Any
+from operator import attrgetter
 
 import numpy as np
 
 from perilune.core.errors import InputError
-from perilune.missions.rocket import draws, packing, sensors, vehicle
-from perilune.missions.rocket.assembly import assemble
-from perilune.missions.rocket.config import MissionSettings
-from perilune.missions.rocket.draws import Draws
-from perilune.missions.rocket.landing import autopilot, scene, senses, task
-from perilune.missions.rocket.records import Params, Turning
-from perilune.sim.mission import Mission
+from perilune.missions.rocket.landing import autopilot, observation, pilot, scene, task
+from perilune.missions.rocket.landing.records import OnboardParams, Params, State
+from perilune.missions.rocket.landing.settings import LandingSettings, learner_defaults
+from perilune.missions.rocket.model import packing, sensors, vehicle
+from perilune.missions.rocket.model.controls import Turning
+from perilune.missions.rocket.model.steered import pack_steering
+from perilune.sim.definition import Actions, Definition
 from perilune.sim.onboard import Onboard
+from perilune.sim.records import Array
 
 LEAST_DECISIONS, MOST_DECISIONS = 100, 1000  # in the estimated flight
 DEADLINE_FLIGHTS = 3.0
@@ -27,88 +28,67 @@ NOTES = sensors.NOTES | {
 }
 
 
-def build(settings: MissionSettings) -> Mission:
-    packed, start, goal = packing.pack(settings), settings.start, settings.goal
-    assert start
-    params = packed.view(np.recarray)[0]
-    params.start_m = start.altitude_m, start.downrange_m, start.crossrange_m
-    level_m_s = start.downrange_speed_m_s, start.crossrange_speed_m_s
-    params.start_m_s = start.vertical_speed_m_s, *level_m_s
-    params.starts_upright = (
-        start.upright or start.vertical_speed_m_s > 0 or not params.start_m_s.any()
+def pack(settings: LandingSettings) -> Array:
+    start, goal, size = settings.start, settings.goal, settings.dispersions.size
+    places_m = size("start_altitude_m"), size("start_position_m"), size("start_position_m")
+    axes = np.array([1, 1, not settings.flight.planar])
+    tolerances = {
+        "pad_radius_m": goal.pad_radius_m,
+        "touchdown_m_s": goal.touchdown_speed_m_s,
+        "touchdown_tilt_rad": math.radians(goal.touchdown_tilt_deg),
+    }
+    packed, params = packing.pack(
+        Params,
+        settings,
+        start=(start.altitude_m, start.downrange_m, start.crossrange_m, *start.velocity_m_s),
+        start_spreads=(*axes * places_m, *axes * size("start_speed_m_s")),
+        starts_upright=start.upright or start.rises_or_is_still,
+        onboard=OnboardParams.pack(**tolerances),
+        **tolerances,
     )
-    params.pad_radius_m, params.touchdown_m_s = goal.pad_radius_m, goal.touchdown_speed_m_s
-    params.touchdown_tilt_rad = math.radians(goal.touchdown_tilt_deg)
-    _refuse_the_hopeless(params)
     _scale(params, settings)
-
-    tilts = ("tilt",) if params.planar else ("tilt", "side_tilt")
-    charted = ("altitude_m", "downrange_m", "vertical_speed_m_s", "downrange_speed_m_s")
-    return assemble(
-        *(packed, task, senses, scene),
-        actions=(*tilts, "throttle"),
-        success=task.Outcome.LANDED,
-        charted_columns=(*charted, "pitch_deg", "throttle"),
-        charted_metric="propellant_kg",
-        onboard=Onboard(
-            senses.sense,
-            senses.observe_on_board,
-            memory=Turning,
-            command=autopilot.command,
-            choices={"stage": 1},
-            notes=NOTES,
-        ),
-    )
+    _refuse_the_hopeless(params)
+    return packed
 
 
-def starting(params: Params, drawn: Draws) -> Any:
-    """The state of a lander with these draws at its start."""
-    state = draws.with_draws(params, drawn)
-    task.place(state, params)
-    return state
-
-
-def _scale(params: Params, settings: MissionSettings) -> None:
-    state, flight, craft = (
-        starting(params, draws.nominal(params)),
-        settings.flight,
-        settings.vehicle,
-    )
+def _scale(params: Params, settings: LandingSettings) -> None:
+    onboard, flight, craft = params.onboard, settings.flight, settings.vehicle
+    most_rad_s2 = pack_steering(params, onboard, craft)
+    full_m_s2 = params.vehicle.stages[0].thrust_n / vehicle.start_kg(params.vehicle)
     # One decision at full thrust changes the speed by about what a touch-down may have.
-    params.decision_s = params.touchdown_m_s / vehicle.full_thrust_m_s2(state, params)
-    task.keep_outlook(state, params)
-    params.usual_s, params.usual_m_s = state.outlook.to_go_s, state.outlook.to_go_m_s
-    params.usual_m = max(math.hypot(*params.start_m), params.usual_s * params.usual_m_s / 10)
-    decisions = np.clip(params.usual_s / params.decision_s, LEAST_DECISIONS, MOST_DECISIONS)
-    params.decision_s = flight.decision_s or float(f"{params.usual_s / decisions:.2g}")
-    params.deadline_s = flight.deadline_s or DEADLINE_FLIGHTS * params.usual_s
+    onboard.decision_s = params.touchdown_m_s / full_m_s2
+    state = task.starting(params)
+    onboard.scale_s, onboard.scale_m_s = state.to_go_s, state.to_go_m_s
+    onboard.scale_m = max(math.hypot(*params.start[:3]), state.to_go_s * state.to_go_m_s / 10)
+    decisions = np.clip(state.to_go_s / onboard.decision_s, LEAST_DECISIONS, MOST_DECISIONS)
+    onboard.decision_s = flight.decision_s or float(f"{state.to_go_s / decisions:.2g}")
+    params.deadline_s = onboard.deadline_s = flight.deadline_s or DEADLINE_FLIGHTS * state.to_go_s
 
-    most_rad_s2 = packing.size_thrusters(params, craft, vehicle.mass_kg(state, params))
     # Only the thrusters keep all their strength when the throttle comes down.
     thrusters_rad_s2 = math.radians(craft.thruster_turn_deg_s2)
-    hover = min(params.mu_m3_s2 / params.radius_m**2 / vehicle.full_thrust_m_s2(state, params), 1)
-    params.full_turn_rad_s2 = thrusters_rad_s2 + hover * (most_rad_s2 - thrusters_rad_s2)
-    swing_s = params.gimbal_sin / params.actuator_rates[1]
-    params.response_s = params.decision_s + RESPONSE_LAGS * (params.lag_s + swing_s / 2)
+    hover = min(params.mu_m3_s2 / params.radius_m**2 / full_m_s2, 1)
+    onboard.full_turn_rad_s2 = thrusters_rad_s2 + hover * (most_rad_s2 - thrusters_rad_s2)
+    swing_s = params.vehicle.gimbal_sin / craft.actuator_rates.get("gimbal_y", math.inf)
+    onboard.response_s = onboard.decision_s + RESPONSE_LAGS * (params.lag_s + swing_s / 2)
 
 
 def _refuse_the_hopeless(params: Params) -> None:
     """The nominal lander, against bounds that no flight in a vacuum can beat."""
-    state = starting(params, draws.nominal(params))
-    has_m_s = vehicle.delta_v_left_m_s(state, params)
+    state = task.starting(params)
+    has_m_s = vehicle.delta_v_left_m_s(state, params.vehicle)
     state.propellant_kg = 0.0
     gravity_m_s2 = params.mu_m3_s2 / params.radius_m**2
-    weight_n = vehicle.mass_kg(state, params) * gravity_m_s2
-    if (thrust_n := params.stages[0]["thrust_n"]) <= weight_n:
+    weight_n = vehicle.mass_kg(state, params.vehicle) * gravity_m_s2
+    if (thrust_n := params.vehicle.stages[0].thrust_n) <= weight_n:
         raise InputError(
             f"the vehicle cannot land: its thrust is {thrust_n:,.0f} N, "
             f"and even empty it weighs {weight_n:,.0f} N."
         )
     if params.has_air or params.planet_spin_rad_s:
         return
-    altitude_m, (climb_m_s, *level_m_s) = params.start_m[0], params.start_m_s
+    altitude_m, _, _, climb_m_s, *level_m_s = params.start
     fall_m2_s2 = 2 * gravity_m_s2 * altitude_m * params.radius_m / (params.radius_m + altitude_m)
-    needs_m_s = math.sqrt(params.start_m_s @ params.start_m_s + fall_m2_s2) - params.touchdown_m_s
+    needs_m_s = math.sqrt(params.start[3:] @ params.start[3:] + fall_m2_s2) - params.touchdown_m_s
     if has_m_s < needs_m_s:
         raise InputError(
             f"the vehicle lacks the Δv: it has {has_m_s:,.0f} m/s, "
@@ -116,10 +96,52 @@ def _refuse_the_hopeless(params: Params) -> None:
         )
     relief_m_s2 = np.dot(level_m_s, level_m_s) / params.radius_m
     aloft_m_s2 = params.mu_m3_s2 / (params.radius_m + altitude_m) ** 2
-    most_m_s2 = vehicle.full_thrust_m_s2(state, params) - aloft_m_s2 + relief_m_s2
+    most_m_s2 = vehicle.full_thrust_m_s2(state, params.vehicle) - aloft_m_s2 + relief_m_s2
     stop_m = (min(climb_m_s, 0) ** 2 - params.touchdown_m_s**2) / (2 * most_m_s2)
     if stop_m > altitude_m:
         raise InputError(
             f"the vehicle cannot stop in time: it starts {altitude_m:,.0f} m up, "
             f"and needs more than {stop_m:,.0f} m to stop sinking at {-climb_m_s:,.0f} m/s."
         )
+
+
+def actions(params: Params) -> Actions:
+    tilts = ("tilt",) if params.onboard.planar else ("tilt", "side_tilt")
+    return dict.fromkeys((*tilts, "throttle"), (-1, 1))
+
+
+definition = Definition(
+    state=State,
+    reset=task.reset,
+    step=task.step,
+    success=task.Outcome.LANDED,
+    actions=actions,
+    step_s=attrgetter("onboard.decision_s"),
+    reward_terms=task.Reward,
+    time_limit_steps=None,
+    observe=observation.observe,
+    onboard=Onboard(
+        observation.sense,
+        observation.observe_on_board,
+        memory=Turning,
+        command=autopilot.command,
+        choices={"stage": attrgetter("vehicle.stage_count")},
+        notes=NOTES,
+    ),
+    params=Params,
+    settings=LandingSettings,
+    pack=pack,
+    learner_defaults=learner_defaults,
+    metrics=task.Metrics,
+    measure=task.measure,
+    columns=task.columns,
+    sampled=task.sampled,
+    charted_columns=(
+        *("altitude_m", "downrange_m", "vertical_speed_m_s", "downrange_speed_m_s"),
+        *("pitch_deg", "throttle"),
+    ),
+    charted_metric="propellant_kg",
+    scene=scene.scene,
+    pilots={"zem-zev": pilot.zem_zev, "coast": pilot.coast},
+    pilot_params=packing.onboard_of,
+)

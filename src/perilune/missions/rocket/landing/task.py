@@ -4,12 +4,14 @@ import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from perilune.missions.rocket import actuators, draws, dynamics, sensors, site
-from perilune.missions.rocket.dynamics import Event, tilted
+from perilune.missions.rocket.landing import guidance
 from perilune.missions.rocket.landing.autopilot import command
-from perilune.missions.rocket.landing.outlook import look_ahead
-from perilune.missions.rocket.landing.senses import sense
-from perilune.missions.rocket.records import Params, State
+from perilune.missions.rocket.landing.observation import sense
+from perilune.missions.rocket.landing.records import Params, State
+from perilune.missions.rocket.model import dispersions, dynamics, site
+from perilune.missions.rocket.model.dispersions import up_to
+from perilune.missions.rocket.model.dynamics import Event, Motion, tilted
+from perilune.missions.rocket.model.sensors import Fix, nose_of, over_ground, true_fix
 from perilune.physics.rigid_body import composed, facing, normalised, set_attitude, to_world
 from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, store, unit
 from perilune.sim.compiling import compiled
@@ -17,6 +19,10 @@ from perilune.sim.random import Stream
 from perilune.sim.records import Array
 
 TUMBLE_RAD_S = math.pi
+STARTS = (  # the state's fields, in the order of `Params.start`
+    *("start_altitude_m", "start_downrange_m", "start_crossrange_m"),
+    *("start_vertical_speed_m_s", "start_downrange_speed_m_s", "start_crossrange_speed_m_s"),
+)
 
 LANDED_M_S = 20.0
 PRECISION_M_S = 3.0  # for each factor of e in the errors' fourth powers, which spare the tolerances
@@ -62,11 +68,13 @@ class Metrics(NamedTuple):
 
 
 @compiled
-def place(state: State, params: Params) -> None:
-    """At the start in the file, moved by this episode's draws."""
-    at_m = read(params.start_m) + Vector(state.start_up_m, state.start_ahead_m, state.start_side_m)
-    drawn_m_s = Vector(state.start_up_m_s, state.start_ahead_m_s, state.start_side_m_s)
-    speed_m_s = read(params.start_m_s) + drawn_m_s
+def _place(state: State, params: Params) -> None:
+    at_m = Vector(state.start_altitude_m, state.start_downrange_m, state.start_crossrange_m)
+    speed_m_s = Vector(
+        state.start_vertical_speed_m_s,
+        state.start_downrange_speed_m_s,
+        state.start_crossrange_speed_m_s,
+    )
     up = tilted(at_m.y / params.radius_m, at_m.z / params.radius_m)
     level, position_m = normalised(facing(up)), up * (params.radius_m + at_m.x)
     store(state.position_m, position_m)
@@ -79,22 +87,53 @@ def place(state: State, params: Params) -> None:
 
 
 @compiled
-def keep_outlook(state: State, params: Params) -> None:
-    state.outlook.to_go_s, state.outlook.to_go_m_s = look_ahead(sense(state, params), params)
+def _keep_estimate(state: State, params: Params) -> None:
+    state.to_go_s, state.to_go_m_s = guidance.estimate(sense(state, params), params.onboard)
 
 
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
-    draws.draw(state, params, stream)
-    place(state, params)
-    sensors.sample(state, params, stream)
-    keep_outlook(state, params)
+    dispersions.sample(state, params, stream)
+    start, most = params.start, params.start_spreads
+    state.start_altitude_m = start[0] + up_to(stream, most[0])
+    state.start_downrange_m = start[1] + up_to(stream, most[1])
+    state.start_crossrange_m = start[2] + up_to(stream, most[2])
+    state.start_vertical_speed_m_s = start[3] + up_to(stream, most[3])
+    state.start_downrange_speed_m_s = start[4] + up_to(stream, most[4])
+    state.start_crossrange_speed_m_s = start[5] + up_to(stream, most[5])
+    _place(state, params)
+    dynamics.disturb(state, params, stream, math.inf)
+    _keep_estimate(state, params)
+
+
+def ranges(params: Params) -> dispersions.Ranges:
+    own = zip(params.start, params.start_spreads, strict=True)
+    return dispersions.ranges(params) | dict(zip(STARTS, own, strict=True))
+
+
+def starting(params: Params, **values: float) -> Any:
+    """The state at the start, with these of the `ranges` and the rest nominal."""
+    state = dispersions.state_with(State, params, ranges(params), **values)
+    _place(state, params)
+    _keep_estimate(state, params)
+    return state
+
+
+def sampled(states: Any, params: Params) -> dict[str, Array]:
+    own = {
+        name: (most, states[name]) for name, most in zip(STARTS, params.start_spreads, strict=True)
+    }
+    return dispersions.sampled(states, params, **own)
 
 
 @compiled
-def errors_of(state: State, params: Params) -> Errors:
-    fix = sensors.over_ground(sensors.true_fix(state), state, params)
-    nose = sensors.nose_of(fix)
+def _past_touch_down(state: State, params: Params, motion: Motion) -> float:
+    return params.radius_m - norm(motion.position_m)
+
+
+@compiled
+def _errors(fix: Fix) -> Errors:
+    nose = nose_of(fix)
     tilt_rad = math.atan2(math.hypot(nose.y, nose.z), nose.x)
     return Errors(norm(fix.position_m), norm(fix.velocity_m_s), tilt_rad)
 
@@ -111,10 +150,8 @@ def _failure(state: State, params: Params) -> Outcome:
 
 
 @compiled
-def _skimming(state: State, params: Params) -> float:
+def _skimming(place_m: Vector, params: Params) -> float:
     """From 0 at a safe height to 1 on the ground. Near the pad, any height is safe."""
-    fix = sensors.over_ground(sensors.true_fix(state), state, params)
-    place_m = fix.position_m
     outside_m = math.hypot(place_m.y, place_m.z) - params.pad_radius_m
     safe_m = min(SAFE_SLOPE * outside_m, SAFE_PAD_RADII * params.pad_radius_m)
     return max(1 - place_m.x / safe_m, 0.0) if safe_m > 0 else 0.0
@@ -131,19 +168,18 @@ def _touch_down(errors: Errors, params: Params) -> Outcome:
 
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
-    to_go_m_s, spent_m_s = state.outlook.to_go_m_s, state.delta_v_m_s
-    actuators.ask(state, params, command(sense(state, params), state.turning, params, action))
-    event = dynamics.fly(state, params, params.decision_s)
-    draws.blow(state, params, stream)
-    sensors.sample(state, params, stream)
-    keep_outlook(state, params)
-    progress, delta_v = to_go_m_s - state.outlook.to_go_m_s, spent_m_s - state.delta_v_m_s
-    outcome = _failure(state, params)
+    to_go_m_s, spent_m_s, onboard = state.to_go_m_s, state.delta_v_m_s, params.onboard
+    commands = command(sense(state, params), state.memory, onboard, action)
+    event = dynamics.fly(state, params, commands, onboard.decision_s, _past_touch_down)
+    dynamics.disturb(state, params, stream, onboard.decision_s)
+    _keep_estimate(state, params)
+    progress, delta_v = to_go_m_s - state.to_go_m_s, spent_m_s - state.delta_v_m_s
+    outcome, fix = _failure(state, params), over_ground(true_fix(state), state, params)
     if event == Event.NONE and outcome == Outcome.FLYING:
-        skimming = -SKIMMING_M_S2 * _skimming(state, params) * params.decision_s
+        skimming = -SKIMMING_M_S2 * _skimming(fix.position_m, params) * onboard.decision_s
         return Reward(progress, delta_v, skimming, 0.0, 0.0), outcome
 
-    errors = errors_of(state, params)
+    errors = _errors(fix)
     if event != Event.NONE:
         outcome = _touch_down(errors, params)
     fourths = (errors.distance_m / params.pad_radius_m) ** 4
@@ -152,13 +188,13 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     precision = -PRECISION_M_S * math.log1p(fourths)
     if outcome == Outcome.LANDED:
         return Reward(to_go_m_s, delta_v, 0.0, precision, LANDED_M_S), outcome
-    ending = -MENDING * state.outlook.to_go_m_s - TILT_M_S_PER_RAD * errors.tilt_rad
+    ending = -MENDING * state.to_go_m_s - TILT_M_S_PER_RAD * errors.tilt_rad
     return Reward(progress, delta_v, 0.0, precision, ending), outcome
 
 
 @compiled
 def measure(state: State, params: Params) -> Metrics:
-    distance_m, speed_m_s, tilt_rad = errors_of(state, params)
+    distance_m, speed_m_s, tilt_rad = _errors(over_ground(true_fix(state), state, params))
     return Metrics(
         state.burnt_kg,
         state.delta_v_m_s,

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from perilune.missions.rocket import forces, vehicle
-from perilune.missions.rocket.landing.mission import starting
+from perilune.missions.rocket.landing import task
+from perilune.missions.rocket.landing.records import State
+from perilune.missions.rocket.model import forces, vehicle
 from perilune.missions.rocket.optimal.point_mass import PITCH, THROTTLE, Given, Node, PointMass
 from perilune.missions.rocket.optimal.shooting import Phase, Shooting
-from perilune.missions.rocket.records import State
 from perilune.physics.rigid_body import to_body, to_world
 from perilune.physics.vectors import X_AXIS, Vector, cross, dot, read
 from perilune.sim.records import Array
@@ -18,20 +18,19 @@ INTERVALS = 100
 
 class Descent(Shooting):
     pitch_range_rad = (-np.pi / 2, 3 * np.pi / 2)
-    starting = staticmethod(starting)
+    task = task
 
     def __init__(self, model: PointMass) -> None:
-        params = model.params
-        least = params.stages[0]["min_throttle"]
-        super().__init__(model, [Phase(0, True, INTERVALS, least, params.usual_s)])
+        least = model.params.vehicle.stages[0]["min_throttle"]
+        super().__init__(model, [Phase(0, True, INTERVALS, least, model.unit_s)])
 
-    def _misses(self, end: Node, given: Given, time_s: Any) -> list[Any]:
+    def _conditions(self, end: Node, given: Given, time_s: Any) -> list[Any]:
         turn = vehicle.planet_turn(given.spin_rad_s, time_s)
         pad_m = to_world(turn, X_AXIS * self.params.radius_m)
         off = (end.position_m - pad_m) * (1 / self.model.unit_m)
         moving = (end.velocity_m_s - cross(given.spin_rad_s, pad_m)) * (1 / self.model.unit_m_s)
         axes = 2 if self.params.planar else 3
-        return [*off[:axes], *moving[:axes]]
+        return [miss == 0 for miss in (*off[:axes], *moving[:axes])]
 
     def _guess(self, start: State, clock_s: Array) -> tuple[Node, Array]:
         """A cubic from the start to the pad, at a steady throttle."""
@@ -49,9 +48,9 @@ class Descent(Shooting):
         controls = np.zeros(self.controls.shape)
         controls[PITCH] = np.pi / 2 - np.arctan2(dot(thrust, ahead), np.abs(dot(thrust, up)))[:-1]
         controls[THROTTLE] = (1 + self.phases[0].least_throttle) / 2
-        burnt_kg = clock_s * params.stages[0]["flow_kg_s"] * controls[THROTTLE, 0]
+        burnt_kg = clock_s * params.vehicle.stages[0]["flow_kg_s"] * controls[THROTTLE, 0]
         burnt_kg = np.minimum(burnt_kg, self.model.unit_kg)
-        return Node(place_m, speed_m_s, burnt_kg, done * params.usual_m_s), controls
+        return Node(place_m, speed_m_s, burnt_kg, done * self.model.unit_m_s), controls
 
     def _columns(
         self, start: State, path: Node, clock_s: Array, pitch_rad: Array

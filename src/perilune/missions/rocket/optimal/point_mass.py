@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import casadi
 import numpy as np
 
-from perilune.missions.rocket import forces, vehicle
-from perilune.missions.rocket.config import MAX_DRAG_POINTS, MissionSettings
-from perilune.missions.rocket.records import Params, State
-from perilune.missions.rocket.sensors import Engine
+from perilune.missions.rocket.model import forces, vehicle
+from perilune.missions.rocket.model.records import State
+from perilune.missions.rocket.model.sensors import Engine
+from perilune.missions.rocket.model.settings import MAX_DRAG_POINTS, RocketSettings
 from perilune.physics.atmosphere import pressure_pa
 from perilune.physics.rigid_body import RUNGE_KUTTA
 from perilune.physics.vectors import Vector, cross, dot, norm
@@ -32,13 +32,11 @@ class Node(NamedTuple):
 
 
 class Given(NamedTuple):
-    """What changes from one solve to the next."""
+    """What it feels of an episode's dispersions."""
 
     thrust_factor: Any
     dry_mass_factor: Any
     drag_excess: Any
-    goal_altitude_m: Any
-    goal_speed_m_s: Any
     spin_x_rad_s: Any
     spin_y_rad_s: Any
     spin_z_rad_s: Any
@@ -55,10 +53,13 @@ class Given(NamedTuple):
 class PointMass:
     """The solver sees each node scaled to about 1."""
 
-    def __init__(self, settings: MissionSettings, params: Params) -> None:
+    def __init__(self, settings: RocketSettings, params: Any) -> None:
         self.planet, self.params = settings.planet, params
-        self.burnt_by_kg = np.cumsum(params.stages["propellant_kg"][: params.stage_count])
-        self.unit_m, self.unit_m_s = params.usual_m, params.usual_m_s
+        self.burnt_by_kg = np.cumsum(
+            params.vehicle.stages["propellant_kg"][: params.vehicle.stage_count]
+        )
+        scales = params.onboard
+        self.unit_s, self.unit_m, self.unit_m_s = scales.scale_s, scales.scale_m, scales.scale_m_s
         self.unit_kg = self.burnt_by_kg[-1]
         self._units = np.array(
             [*[self.unit_m] * 3, *[self.unit_m_s] * 3, self.unit_kg, self.unit_m_s]
@@ -88,16 +89,16 @@ class PointMass:
         return casadi.Function("step", [start, controls, time_s, given], [end, outputs[1]])
 
     def _rates(self, index: int, burns: bool, node: Node, controls: Any, given: Given) -> list[Any]:
-        params, stage = self.params, self.params.stages[index]
+        params, stage = self.params, self.params.vehicle.stages[index]
         left_kg = self.burnt_by_kg[index] - node.burnt_kg
         engine = Engine(index, left_kg, 0.0, given.thrust_factor, given.dry_mass_factor)
-        mass_kg = vehicle.mass_kg(engine, params)
+        mass_kg = vehicle.mass_kg(engine, params.vehicle)
         force_n, ambient_pa, dynamic_pa = Vector(0.0, 0.0, 0.0), 0.0, 0.0
         if params.has_air:
             air = self.planet.air(norm(node.position_m) - self.planet.radius_m)
             flow = node.velocity_m_s - cross(given.spin_rad_s, node.position_m)
             airspeed_m_s, density = casadi.sqrt(dot(flow, flow) + 1e-4), air.density_kg_m3
-            drag_m2 = params.area_m2 * self._drag_coefficient(airspeed_m_s / air.sound_m_s)
+            drag_m2 = params.vehicle.area_m2 * self._drag_coefficient(airspeed_m_s / air.sound_m_s)
             force_n = forces.drag_n(density, airspeed_m_s, flow, drag_m2 * (1 + given.drag_excess))
             ambient_pa = pressure_pa(density, air.sound_m_s)
             dynamic_pa = forces.dynamic_pa(density, flow)
@@ -112,15 +113,14 @@ class PointMass:
             thrust_n = forces.thrust_n(vacuum_n, throttle, stage["nozzle_m2"], ambient_pa)
             force_n = force_n + nose * thrust_n
             flow_kg_s = stage["flow_kg_s"] * given.thrust_factor * throttle
-        acceleration = forces.gravity_m_s2(params.mu_m3_s2, node.position_m) + force_n * (
-            1 / mass_kg
-        )
+        gravity_m_s2 = forces.gravity_m_s2(params.mu_m3_s2, node.position_m)
+        acceleration = gravity_m_s2 + force_n * (1 / mass_kg)
         rates = casadi.vertcat(*node.velocity_m_s, *acceleration, flow_kg_s, thrust_n / mass_kg)
         return [rates / self._units, dynamic_pa]
 
     def _drag_coefficient(self, mach: Any) -> Any:
         """`vehicle.drag_coefficient` as a sum of ramps, since symbols cannot look a table up."""
-        corners, coefficients = self.params.drag[: self.params.drag_points].T
+        corners, coefficients = self.params.drag.rows[: self.params.drag.points].T
         if len(corners) > MAX_DRAG_POINTS:  # each ramp costs the solver time
             fewer = np.quantile(corners, np.linspace(0, 1, MAX_DRAG_POINTS) ** 2)
             corners, coefficients = fewer, np.interp(fewer, corners, coefficients)

@@ -1,19 +1,18 @@
-"""The ascent's parts, put together, with the scales that follow from the vehicle."""
+"""An ascent's definition, with the controller's constants from the vehicle."""
 
 import math
-from typing import Any
-
-import numpy as np
+from operator import attrgetter
 
 from perilune.core.errors import InputError
-from perilune.missions.rocket import draws, dynamics, packing, sensors, vehicle
-from perilune.missions.rocket.assembly import assemble
-from perilune.missions.rocket.config import MissionSettings
-from perilune.missions.rocket.draws import Draws
-from perilune.missions.rocket.orbit import scene, senses, task
-from perilune.missions.rocket.records import Params, Turning
-from perilune.sim.mission import Mission
+from perilune.missions.rocket.model import packing, sensors, vehicle
+from perilune.missions.rocket.model.controls import Turning
+from perilune.missions.rocket.model.steered import pack_steering
+from perilune.missions.rocket.orbit import observation, pilot, scene, task
+from perilune.missions.rocket.orbit.records import OnboardParams, Params, State
+from perilune.missions.rocket.orbit.settings import OrbitSettings, learner_defaults
+from perilune.sim.definition import Actions, Definition
 from perilune.sim.onboard import Onboard
+from perilune.sim.records import Array
 
 DECISIONS = 200  # in an ascent at full thrust
 DEADLINE_ASCENTS = 2.5
@@ -31,67 +30,57 @@ NOTES = sensors.NOTES | {
 }
 
 
-def build(settings: MissionSettings) -> Mission:
-    packed = packing.pack(settings)
-    params = packed.view(np.recarray)[0]
-    params.basic_senses = settings.flight.observation == "basic"
-    params.goal_speed_m_s = settings.goal.speed_m_s or 0.0
-    params.goal_climb_m_s = settings.goal.vertical_speed_m_s
-    params.altitude_tolerance_m = 500.0 if params.has_air else 100.0
-    params.climb_tolerance_m_s = 5.0 if params.has_air else 2.0
+def pack(settings: OrbitSettings) -> Array:
+    goal, craft, has_air = settings.goal, settings.vehicle, settings.planet.has_air
+    known = {  # to the controller too
+        "goal_climb_m_s": goal.vertical_speed_m_s,
+        "altitude_tolerance_m": goal.altitude_tolerance_m or (500.0 if has_air else 100.0),
+        "climb_tolerance_m_s": goal.vertical_speed_tolerance_m_s or (5.0 if has_air else 2.0),
+        "max_dynamic_pa": craft.max_dynamic_pressure_pa or math.inf,
+    }
+    basic = settings.flight.observation == "basic"
+    packed, params = packing.pack(
+        Params,
+        settings,
+        goal_altitude_m=goal.altitude_m,
+        goal_spread_m=settings.dispersions.size("goal_altitude_m"),
+        goal_speed_m_s=goal.speed_m_s or 0.0,
+        turn_tolerance_deg_s=goal.turn_rate_tolerance_deg_s,
+        plane_tolerance_deg=goal.plane_tolerance_deg,
+        onboard=OnboardParams.pack(basic=basic, throttles=craft.throttles, **known),
+        **known,
+    )
     _scale(params, settings)
     _refuse_the_hopeless(params)
-
-    actions: tuple[str, ...] = ("pitch",) if params.planar else ("pitch", "yaw", "roll")
-    charted = ("altitude_m", "horizontal_speed_m_s", "vertical_speed_m_s", "pitch_deg")
-    in_air = ("angle_of_attack_deg", "dynamic_pressure_pa") * int(params.has_air)
-    return assemble(
-        *(packed, task, senses, scene),
-        actions=actions + ("throttle",) * int(params.throttles),
-        success=task.Outcome.ORBIT,
-        charted_columns=charted + in_air,
-        onboard=Onboard(
-            senses.sense,
-            senses.observe_on_board,
-            memory=Turning,
-            command=task.command,
-            triggers={"cut_off": task.cut_off},
-            choices={"stage": int(params.stage_count)},
-            notes=NOTES,
-        ),
-    )
+    return packed
 
 
-def starting(params: Params, drawn: Draws) -> Any:
-    """The state of a rocket with these draws on its pad."""
-    state = draws.with_draws(params, drawn)
-    dynamics.stand_on_pad(state, params)
-    task.keep_outlook(state, params)
-    return state
-
-
-def _scale(params: Params, settings: MissionSettings) -> None:
-    params.decision_s = 1.0  # for the first estimate
-    state, flight = starting(params, draws.nominal(params)), settings.flight
-    params.usual_s, params.usual_m_s = state.outlook.to_go_s, state.outlook.to_go_m_s
-    params.usual_m = params.goal_altitude_m
-    params.decision_s = flight.decision_s or float(f"{params.usual_s / DECISIONS:.2g}")
-    params.deadline_s = flight.deadline_s or DEADLINE_ASCENTS * params.usual_s
-    most_rad_s2 = packing.size_thrusters(params, settings.vehicle, vehicle.mass_kg(state, params))
-    params.full_turn_rad_s2 = min(math.radians(FULL_TURN_DEG_S) / params.decision_s, most_rad_s2)
+def _scale(params: Params, settings: OrbitSettings) -> None:
+    onboard, flight = params.onboard, settings.flight
+    most_rad_s2 = pack_steering(params, onboard, settings.vehicle)
+    onboard.decision_s = 1.0  # for the first estimate
+    to_go = task.starting(params).to_go
+    onboard.scale_s, onboard.scale_m_s = to_go.time_s, to_go.delta_v_m_s
+    onboard.scale_m, onboard.thick_air_m = params.goal_altitude_m, params.air.thick_m
+    onboard.decision_s = flight.decision_s or float(f"{to_go.time_s / DECISIONS:.2g}")
+    params.deadline_s = onboard.deadline_s = flight.deadline_s or DEADLINE_ASCENTS * to_go.time_s
+    onboard.full_turn_rad_s2 = min(math.radians(FULL_TURN_DEG_S) / onboard.decision_s, most_rad_s2)
 
 
 def _refuse_the_hopeless(params: Params) -> None:
-    """Judged on the worst draws."""
-    spreads = params.spreads
-    altitude_m = params.goal_altitude_m + spreads.goal_altitude_m
-    state = starting(
-        params, Draws(1 - spreads.thrust, 1 + spreads.dry_mass, altitude_m, params.azimuth_rad)
+    """Judged on the worst of the dispersions."""
+    spreads, last = params.spreads, params.vehicle.stages[params.vehicle.stage_count - 1]
+    altitude_m = params.goal_altitude_m + params.goal_spread_m
+    state = task.starting(
+        params,
+        thrust_factor=1 - spreads.thrust,
+        dry_mass_factor=1 + spreads.dry_mass,
+        goal_altitude_m=altitude_m,
     )
     worst = " with the worst of its dispersions" if spreads.thrust or spreads.dry_mass else ""
     packing.refuse_the_weak(state, params, f"{worst}.")
 
-    has_m_s = vehicle.delta_v_left_m_s(state, params)
+    has_m_s = vehicle.delta_v_left_m_s(state, params.vehicle)
     # No flight can beat a Hohmann transfer from the ground, with no losses.
     low_m, high_m = params.radius_m, params.radius_m + altitude_m
     launch_m_s = math.sqrt(2 * params.mu_m3_s2 * high_m / (low_m * (low_m + high_m)))
@@ -100,16 +89,60 @@ def _refuse_the_hopeless(params: Params) -> None:
     )
     needs = f"more than {needs_m_s:,.0f} m/s"
     # An engine that cannot stop must also hold the vehicle up while it burns: that is an estimate.
-    burning_m_s = math.hypot(state.outlook.ahead_m_s, state.outlook.climb_m_s)
-    if params.stages[params.stage_count - 1]["min_throttle"] > 0 and burning_m_s > needs_m_s:
+    burning_m_s = math.hypot(state.to_go.ahead_m_s, state.to_go.climb_m_s)
+    if last.min_throttle > 0 and burning_m_s > needs_m_s:
         needs_m_s, needs = burning_m_s, f"about {burning_m_s:,.0f} m/s in one burn"
     if has_m_s < needs_m_s:
         raise InputError(
             f"the vehicle lacks the Δv: it has {has_m_s:,.0f} m/s{worst}, "
             f"and the orbit needs {needs}."
         )
-    if params.deadline_s < 0.9 * params.usual_s:
+    if params.deadline_s < 0.9 * params.onboard.scale_s:
         raise InputError(
             f"flight.deadline_s is {params.deadline_s:g}, "
-            f"and the engines need about {params.usual_s:.0f} s."
+            f"and the engines need about {params.onboard.scale_s:.0f} s."
         )
+
+
+def actions(params: Params) -> Actions:
+    steering = ("pitch",) if params.onboard.planar else ("pitch", "yaw", "roll")
+    return dict.fromkeys(steering + ("throttle",) * int(params.onboard.throttles), (-1, 1))
+
+
+def charted_columns(params: Params) -> tuple[str, ...]:
+    in_air = ("angle_of_attack_deg", "dynamic_pressure_pa") * int(params.has_air)
+    return "altitude_m", "horizontal_speed_m_s", "vertical_speed_m_s", "pitch_deg", *in_air
+
+
+definition = Definition(
+    state=State,
+    reset=task.reset,
+    step=task.step,
+    success=task.Outcome.ORBIT,
+    actions=actions,
+    step_s=attrgetter("onboard.decision_s"),
+    reward_terms=task.Reward,
+    time_limit_steps=None,
+    observe=observation.observe,
+    onboard=Onboard(
+        observation.sense,
+        observation.observe_on_board,
+        memory=Turning,
+        command=task.command,
+        triggers={"cut_off": task.cut_off},
+        choices={"stage": attrgetter("vehicle.stage_count")},
+        notes=NOTES,
+    ),
+    params=Params,
+    settings=OrbitSettings,
+    pack=pack,
+    learner_defaults=learner_defaults,
+    metrics=task.Metrics,
+    measure=task.measure,
+    columns=task.columns,
+    sampled=task.sampled,
+    charted_columns=charted_columns,
+    scene=scene.scene,
+    pilots={"zem-zev": pilot.zem_zev, "coast": pilot.coast},
+    pilot_params=packing.onboard_of,
+)

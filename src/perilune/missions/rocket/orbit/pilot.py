@@ -2,8 +2,8 @@
 
 import math
 
-from perilune.missions.rocket.orbit.senses import AXIS, PROGRESS, Axis, Progress
-from perilune.missions.rocket.records import Params
+from perilune.missions.rocket.orbit import observation as seen
+from perilune.missions.rocket.orbit.records import OnboardParams
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
@@ -15,35 +15,39 @@ CLIMB_MARGIN, LOW = 1.15, 0.05  # while this low, hold up this many times the we
 # what share of the limit the throttle comes down.
 LEAN_IN_AIR, THROTTLE_FROM, THROTTLE_GAIN = 0.7, 0.8, 8.0
 
-_ALTITUDE, _ACCELERATION, _LOAD, _LOG_TIME = map(
-    Progress._fields.index, ("altitude", "acceleration", "dynamic_pressure", "log_time_to_go")
-)
-_ANGLE, _RATE, _DISTURBANCE, _EXCESS, _MISS = map(
-    Axis._fields.index, ("angle", "rate", "disturbance", "excess", "miss")
-)
-
 
 @compiled
-def _steer(axis: Array, params: Params, least_sine: float, decisions: float) -> float:
-    per_rad = 1 / (params.full_turn_rad_s2 * params.decision_s**2)
-    correction = MISS_GAIN * axis[_MISS] * min(decisions / FADE_DECISIONS, 1.0)
-    sine = math.sin(axis[_ANGLE]) - axis[_EXCESS] + correction
-    error = (math.asin(min(max(sine, least_sine, -0.7), 1.0)) - axis[_ANGLE]) * per_rad
+def _steer(axis: Array, onboard: OnboardParams, least_sine: float, decisions: float) -> float:
+    per_rad = 1 / (onboard.full_turn_rad_s2 * onboard.decision_s**2)
+    correction = MISS_GAIN * axis[seen.MISS] * min(decisions / FADE_DECISIONS, 1.0)
+    sine = math.sin(axis[seen.ANGLE]) - axis[seen.EXCESS] + correction
+    error = (math.asin(min(max(sine, least_sine, -0.7), 1.0)) - axis[seen.ANGLE]) * per_rad
     rate = math.copysign(min(TURN_GAIN * abs(error), 0.7 * math.sqrt(abs(error))), error)
     rate -= 2 * correction / (decisions + 1) * per_rad  # the correction changes sign half way
-    return min(max(RATE_GAIN * (rate - axis[_RATE]) - axis[_DISTURBANCE], -1.0), 1.0)
+    return min(max(RATE_GAIN * (rate - axis[seen.RATE]) - axis[seen.DISTURBANCE], -1.0), 1.0)
 
 
 @compiled
-def zem_zev(observation: Array, params: Params, action: Array) -> None:
-    least_sine = CLIMB_MARGIN / observation[_ACCELERATION] if observation[_ALTITUDE] < LOW else -1.0
-    if params.max_dynamic_pa < math.inf and params.has_air:
-        through_air = observation[_ALTITUDE] * params.goal_altitude_m / params.thick_air_m
+def zem_zev(observation: Array, onboard: OnboardParams, action: Array) -> None:
+    least_sine = (
+        CLIMB_MARGIN / observation[seen.ACCELERATION] if observation[seen.ALTITUDE] < LOW else -1.0
+    )
+    if onboard.max_dynamic_pa < math.inf and onboard.thick_air_m > 0:
+        through_air = observation[seen.ALTITUDE] * onboard.scale_m / onboard.thick_air_m
         least_sine = max(least_sine, 1 - LEAN_IN_AIR * through_air)
-        if params.throttles:
-            action[-1] = min(max(THROTTLE_GAIN * (THROTTLE_FROM - observation[_LOAD]), -1.0), 0.0)
-    decisions = math.expm1(observation[_LOG_TIME])
-    action[0] = _steer(observation[PROGRESS:], params, least_sine, decisions)
-    if not params.planar:
-        action[1] = _steer(observation[PROGRESS + AXIS :], params, -1.0, decisions)
-        action[2] = min(max(-RATE_GAIN * observation[2 * AXIS + PROGRESS], -1.0), 1.0)
+        if onboard.throttles:
+            action[-1] = min(
+                max(THROTTLE_GAIN * (THROTTLE_FROM - observation[seen.LOAD]), -1.0), 0.0
+            )
+    decisions = math.expm1(observation[seen.LOG_TIME_TO_GO])
+    action[0] = _steer(observation[seen.PITCH :], onboard, least_sine, decisions)
+    if not onboard.planar:
+        action[1] = _steer(observation[seen.YAW :], onboard, -1.0, decisions)
+        action[2] = min(max(-RATE_GAIN * observation[seen.ROLL_RATE], -1.0), 1.0)
+
+
+@compiled
+def coast(observation: Array, onboard: OnboardParams, action: Array) -> None:
+    """No steering, at the least throttle."""
+    if onboard.throttles:
+        action[-1] = -1.0

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from perilune.missions.rocket.orbit.senses import navigate
-from perilune.missions.rocket.records import Params
-from perilune.missions.rocket.scene import (
+from perilune.missions.rocket.model.scene import (
     AIR,
     GOAL,
     GROUND,
@@ -18,16 +16,18 @@ from perilune.missions.rocket.scene import (
     engine_lines,
     with_close_up,
 )
-from perilune.missions.rocket.sensors import true_fix
+from perilune.missions.rocket.model.sensors import true_fix
+from perilune.missions.rocket.orbit.observation import navigate
+from perilune.missions.rocket.orbit.records import Params
 from perilune.sim.records import Array
 from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, disc
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
     state = states[moment]
-    seen = navigate(true_fix(state), params)
+    seen = navigate(true_fix(state))
     lines = [
-        f"altitude {seen.altitude_m / 1000:,.1f} km",
+        f"altitude {(np.linalg.norm(state.position_m) - params.radius_m) / 1000:,.1f} km",
         f"horizontal {seen.speed_m_s:,.0f} m/s",
         f"climb {seen.climb_m_s:,.0f} m/s",
         f"pitch {math.degrees(seen.pitch_rad):.0f}°",
@@ -41,10 +41,8 @@ def _map(states: Any, moment: int, params: Params) -> list[Shape]:
     x_m, y_m, _ = states.position_m.T
     arcs_rad, goal_m = np.unwrap(np.arctan2(y_m, x_m)), states[0].goal_altitude_m
     heights_m = np.linalg.norm(states.position_m, axis=1) - params.radius_m
-    span_rad = min(
-        max(np.abs(arcs_rad).max(), 0.3 * params.usual_s * params.usual_m_s / params.radius_m),
-        2.0,
-    )
+    least_m = 0.3 * params.onboard.scale_s * params.onboard.scale_m_s
+    span_rad = min(max(np.abs(arcs_rad).max(), least_m / params.radius_m), 2.0)
     px_per_m = 0.8 * MAP_PX / (2 * math.sin(span_rad / 2) * params.radius_m)
     top_m = min(max(heights_m.max(), goal_m), 3 * goal_m)
     stretch = max(1, int(0.4 * HEIGHT_PX / (top_m * px_per_m)))
@@ -61,7 +59,7 @@ def _map(states: Any, moment: int, params: Params) -> list[Shape]:
 
     half_rad = math.asin(min(0.6 * MAP_PX / (params.radius_m * px_per_m), 1.0))
     around_rad = span_rad / 2 + np.linspace(-half_rad, half_rad, 80)
-    layers = [(params.thick_air_m, AIR)] * int(params.has_air) + [(0.0, GROUND)]
+    layers = [(params.air.thick_m, AIR)] * int(params.has_air) + [(0.0, GROUND)]
     shapes: list[Shape] = [
         Polygon(
             [

@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perilune.missions.rocket import actuators, controls, draws, dynamics, forces, sensors, vehicle
-from perilune.missions.rocket.actuators import Commands
-from perilune.missions.rocket.dynamics import Event
-from perilune.missions.rocket.orbit.outlook import Sensors, look_ahead
-from perilune.missions.rocket.orbit.senses import navigate, sense
-from perilune.missions.rocket.records import Params, State, Turning
+from perilune.missions.rocket.model import controls, dispersions, dynamics, sensors, vehicle
+from perilune.missions.rocket.model.actuators import Commands
+from perilune.missions.rocket.model.controls import Turning
+from perilune.missions.rocket.model.dynamics import Event, Motion
+from perilune.missions.rocket.orbit import guidance
+from perilune.missions.rocket.orbit.guidance import Sensors
+from perilune.missions.rocket.orbit.observation import navigate, sense
+from perilune.missions.rocket.orbit.records import OnboardParams, Params, State
 from perilune.physics.rigid_body import attitude_of, to_world
-from perilune.physics.vectors import X_AXIS, Vector, cross, dot, norm, read, unit
+from perilune.physics.vectors import X_AXIS, cross, dot, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 from perilune.sim.records import Array, all_at_once
 
-TURN_TOLERANCE_DEG_S, PLANE_TOLERANCE_DEG = 1.0, 0.1
 TUMBLE_RAD_S, FALLING_M_S = math.pi / 2, 30.0
 PAD_DECISIONS = 10  # it must lift off within these
 
@@ -75,41 +76,78 @@ class Metrics(NamedTuple):
 
 
 @compiled
-def command(told: Sensors, memory: Turning, params: Params, action: Array) -> Commands:
+def command(told: Sensors, memory: Turning, onboard: OnboardParams, action: Array) -> Commands:
     """A steering action asks for an angular acceleration: in pitch, and in 3D in yaw and roll."""
     pitch_axis, yaw_axis = controls.steering_axes(told.fix.attitude)
     wanted = pitch_axis * action[0]
-    if not params.planar:
+    if not onboard.planar:
         wanted = wanted + yaw_axis * action[1] + X_AXIS * action[2]
     # Best flights burn at full thrust nearly throughout, so the whole upper half means that.
-    lowered = min(action[len(action) - 1], 0.0) if params.throttles else 0.0
-    wanted = wanted * params.full_turn_rad_s2
-    return controls.allocate(told.fix, told.engine, memory, params, wanted, lowered)
+    lowered = min(action[len(action) - 1], 0.0) if onboard.throttles else 0.0
+    wanted = wanted * onboard.full_turn_rad_s2
+    return controls.allocate(told.fix, told.engine, memory, onboard.vehicle, wanted, lowered)
 
 
 @compiled
-def cut_off(told: Sensors, params: Params) -> float:
-    """The test that `dynamics.fly` makes inside each substep."""
-    goal_m = params.radius_m + told.goal_altitude_m
-    goal_m_s = Vector(params.goal_climb_m_s, told.goal_speed_m_s, 0.0)
+def cut_off(told: Sensors, onboard: OnboardParams) -> float:
     fix = told.fix
-    return forces.spare_j_kg(params.mu_m3_s2, fix.position_m, fix.velocity_m_s, goal_m, goal_m_s)
+    return guidance.spare_j_kg(
+        onboard, fix.position_m, fix.velocity_m_s, told.goal_altitude_m, told.goal_speed_m_s
+    )
 
 
 @compiled
-def keep_outlook(state: State, params: Params) -> None:
-    out, new = state.outlook, look_ahead(sense(state, params), params)
-    out.to_go_m_s, out.to_go_s, out.ahead_m_s = new.to_go_m_s, new.to_go_s, new.ahead_m_s
-    out.climb_m_s, out.climb_miss_m = new.climb_m_s, new.climb_miss_m
-    out.side_m_s, out.side_miss_m = new.side_m_s, new.side_miss_m
+def _past_cut_off(state: State, params: Params, motion: Motion) -> float:
+    """`cut_off`, on what the sensors read inside a decision."""
+    position_m = motion.position_m + read(state.position_error_m)
+    velocity_m_s = motion.velocity_m_s + read(state.velocity_error_m_s)
+    return guidance.spare_j_kg(
+        params.onboard, position_m, velocity_m_s, state.goal_altitude_m, state.goal_speed_m_s
+    )
+
+
+@compiled
+def _keep_estimate(state: State, params: Params) -> None:
+    kept, new = state.to_go, guidance.estimate(sense(state, params), params.onboard)
+    kept.delta_v_m_s, kept.time_s, kept.ahead_m_s = new.delta_v_m_s, new.time_s, new.ahead_m_s
+    kept.climb_m_s, kept.climb_miss_m = new.climb_m_s, new.climb_miss_m
+    kept.side_m_s, kept.side_miss_m = new.side_m_s, new.side_miss_m
+
+
+@compiled
+def _place(state: State, params: Params) -> None:
+    circle_m_s = math.sqrt(params.mu_m3_s2 / (params.radius_m + state.goal_altitude_m))
+    state.goal_speed_m_s = params.goal_speed_m_s if params.goal_speed_m_s > 0 else circle_m_s
+    # Its sides face the compass points, so the launch azimuth rolls it against the goal's plane.
+    state.pad_roll_rad = 0.0 if params.planar else state.azimuth_rad - math.pi / 2
+    dynamics.stand_on_pad(state, params)
 
 
 @compiled
 def reset(state: State, params: Params, stream: Stream) -> None:
-    draws.draw(state, params, stream)
-    dynamics.stand_on_pad(state, params)
-    sensors.sample(state, params, stream)
-    keep_outlook(state, params)
+    dispersions.sample(state, params, stream)
+    state.goal_altitude_m = params.goal_altitude_m + dispersions.up_to(stream, params.goal_spread_m)
+    _place(state, params)
+    dynamics.disturb(state, params, stream, math.inf)
+    _keep_estimate(state, params)
+
+
+def ranges(params: Params) -> dispersions.Ranges:
+    goal_m = params.goal_altitude_m, params.goal_spread_m
+    return dispersions.ranges(params) | {"goal_altitude_m": goal_m}
+
+
+def starting(params: Params, **values: float) -> Any:
+    """The state on the pad, with these of the `ranges` and the rest nominal."""
+    state = dispersions.state_with(State, params, ranges(params), **values)
+    _place(state, params)
+    _keep_estimate(state, params)
+    return state
+
+
+def sampled(states: Any, params: Params) -> dict[str, Array]:
+    goal_m = params.goal_spread_m, states.goal_altitude_m
+    return dispersions.sampled(states, params, goal_altitude_m=goal_m)
 
 
 @compiled
@@ -131,8 +169,8 @@ def _judge(state: State, params: Params) -> tuple[Outcome, float]:
     tolerances = (
         params.altitude_tolerance_m,
         params.climb_tolerance_m_s,
-        TURN_TOLERANCE_DEG_S,
-        PLANE_TOLERANCE_DEG,
+        params.turn_tolerance_deg_s,
+        params.plane_tolerance_deg,
     )
     for index in range(len(errors)):
         share = errors[index] / tolerances[index]
@@ -151,11 +189,11 @@ def _failure(state: State, params: Params, event: Event) -> Outcome:
     sink_m_s = -dot(position_m, read(state.velocity_m_s)) / norm(position_m)
     if norm(position_m) < half_m and sink_m_s > FALLING_M_S:
         return Outcome.FELL_BACK
-    if event == Event.EMPTY:
+    if state.propellant_kg == 0:
         return Outcome.OUT_OF_PROPELLANT
     if not norm(read(state.rotor.spin_rad_s)) < TUMBLE_RAD_S:
         return Outcome.TUMBLED
-    deadline_s = params.deadline_s if state.lifted else PAD_DECISIONS * params.decision_s
+    deadline_s = params.deadline_s if state.lifted else PAD_DECISIONS * params.onboard.decision_s
     return Outcome.OUT_OF_TIME if state.time_s >= deadline_s - 1e-9 else Outcome.FLYING
 
 
@@ -174,27 +212,26 @@ def _stress_m_s2(state: State, params: Params) -> float:
 
 @compiled
 def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[Reward, Outcome]:
-    to_go_m_s = state.outlook.to_go_m_s
-    spent_m_s = state.delta_v_m_s
-    actuators.ask(state, params, command(sense(state, params), state.turning, params, action))
-    event = dynamics.fly(state, params, params.decision_s)
-    draws.blow(state, params, stream)
-    sensors.sample(state, params, stream)
-    keep_outlook(state, params)
+    to_go_m_s, spent_m_s, onboard = state.to_go.delta_v_m_s, state.delta_v_m_s, params.onboard
+    commands = command(sense(state, params), state.memory, onboard, action)
+    event = dynamics.fly(state, params, commands, onboard.decision_s, _past_cut_off)
+    dynamics.disturb(state, params, stream, onboard.decision_s)
+    _keep_estimate(state, params)
 
-    if event == Event.GOAL:
+    if event == Event.ENDING:
         (outcome, precision), ending = _judge(state, params), CUT_OFF_M_S
-        precision -= MENDING * params.stages[state.stage].min_throttle * state.outlook.to_go_m_s
+        least_throttle = params.vehicle.stages[state.stage].min_throttle
+        precision -= MENDING * least_throttle * state.to_go.delta_v_m_s
     else:
         outcome, precision = _failure(state, params, event), 0.0
         # A failure forfeits what is in the tanks, so that giving up early saves nothing.
-        ending = 0.0 if outcome == Outcome.FLYING else -vehicle.delta_v_left_m_s(state, params)
-    stress = _stress_m_s2(state, params) * params.decision_s
-    rolling = ROLLING_M_S_PER_RAD * abs(state.rotor.spin_rad_s[0]) * params.decision_s
-    progress = to_go_m_s - state.outlook.to_go_m_s
-    return Reward(
-        progress, spent_m_s - state.delta_v_m_s, -stress, -rolling, precision, ending
-    ), outcome
+        failed = outcome != Outcome.FLYING
+        ending = -vehicle.delta_v_left_m_s(state, params.vehicle) if failed else 0.0
+    stress = _stress_m_s2(state, params) * onboard.decision_s
+    rolling = ROLLING_M_S_PER_RAD * abs(state.rotor.spin_rad_s[0]) * onboard.decision_s
+    progress = to_go_m_s - state.to_go.delta_v_m_s
+    delta_v = spent_m_s - state.delta_v_m_s
+    return Reward(progress, delta_v, -stress, -rolling, precision, ending), outcome
 
 
 @compiled
@@ -214,11 +251,11 @@ def measure(state: State, params: Params) -> Metrics:
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
     flight = all_at_once(states)
-    seen = navigate(sensors.true_fix(flight), params)
+    seen = navigate(sensors.true_fix(flight))
     x_m, y_m, z_m = states.position_m.T
     table = {
         "time_s": states.time_s,
-        "altitude_m": seen.altitude_m,
+        "altitude_m": np.linalg.norm(states.position_m, axis=1) - params.radius_m,
         "downrange_m": np.unwrap(np.arctan2(y_m, x_m)) * params.radius_m,
         "horizontal_speed_m_s": seen.speed_m_s,
         "vertical_speed_m_s": seen.climb_m_s,
@@ -227,7 +264,7 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "turn_rate_deg_s": np.degrees(np.linalg.norm(states.rotor.spin_rad_s, axis=1)),
         "dynamic_pressure_pa": states.dynamic_pa,
         "stage": states.stage + 1,
-        "mass_kg": vehicle.mass_kg(flight, params),
+        "mass_kg": vehicle.mass_kg(flight, params.vehicle),
         "delta_v_m_s": states.delta_v_m_s,
     }
     if not params.planar:

@@ -1,14 +1,15 @@
 """What the goals' scenes share: the rocket close up, and a side view of a flight near its site."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from perilune.missions.rocket.actuators import throttle_of
-from perilune.missions.rocket.controls import steering_axes
-from perilune.missions.rocket.records import APOGEE, Params, State
-from perilune.missions.rocket.site import places_m
+from perilune.missions.rocket.model.actuators import throttle_of
+from perilune.missions.rocket.model.controls import steering_axes
+from perilune.missions.rocket.model.records import Params, State
+from perilune.missions.rocket.model.site import places_m
 from perilune.physics.rigid_body import attitude_of
 from perilune.sim.records import Array
 from perilune.sim.shapes import Label, Line, Polygon, Scene, Shape, disc
@@ -21,7 +22,9 @@ HULL = (236, 238, 245)
 TEXT = (160, 168, 200)
 BRAKES = (250, 90, 90)
 WIDTH_PX, HEIGHT_PX, MAP_PX, GROUND_PX = 720, 400, 520, 36
-GIMBAL_GAIN = 3  # the plume's deflection is drawn this much larger, to be seen
+GIMBAL_GAIN = 3  # the plume's deflection is rendered this much larger, to be seen
+
+Marks = Callable[[Array, float], list[Shape]]  # the goal, from the site's pixel and the scale
 
 
 def _throttle(state: State, params: Params) -> float:
@@ -35,9 +38,9 @@ def _gimbal_rad(state: State) -> float:
 
 
 def engine_lines(state: State, params: Params) -> list[str]:
-    gimbal = f"gimbal {math.degrees(_gimbal_rad(state)):.1f}° (drawn x{GIMBAL_GAIN})"
+    gimbal = f"gimbal {math.degrees(_gimbal_rad(state)):.1f}° (shown x{GIMBAL_GAIN})"
     throttle = f"stage {state.stage + 1}, throttle {_throttle(state, params):.0%}"
-    return [throttle, gimbal] if params.gimbal_sin > 0 else [throttle]
+    return [throttle, gimbal] if params.vehicle.gimbal_sin > 0 else [throttle]
 
 
 def _turned(points_px: Any, angle_rad: float, about_px: Any) -> Array:
@@ -50,8 +53,9 @@ def with_close_up(
 ) -> Scene:
     """Beside the flight: the pitch above the local horizon, the actuators, and lines of text."""
     centre_px = np.array([(WIDTH_PX + MAP_PX) / 2, 0.68 * HEIGHT_PX])
-    length_px = 90 * math.sqrt(params.stages[state.stage].length_m / params.stages[0].length_m)
-    half_px = min(max(45 * params.diameter_m / params.stages[0].length_m, 5), 22)
+    craft, whole_m = params.vehicle, params.vehicle.stages[0].length_m
+    length_px = 90 * math.sqrt(craft.stages[state.stage].length_m / whole_m)
+    half_px = min(max(45 * craft.diameter_m / whole_m, 5), 22)
 
     def mirrored(side_px: Any, colour: tuple[int, int, int]) -> Polygon:
         outline_px = [*side_px, *np.array(side_px)[::-1] * (1, -1)]
@@ -66,7 +70,7 @@ def with_close_up(
         Line([(MAP_PX + 10, centre_px[1]), (WIDTH_PX - 10, centre_px[1])], AIR),
         Polygon(_turned(plume_px, plume_rad, _turned((tail_px, 0), pitch_rad, centre_px)), FLAME),
     ]
-    if params.goal == APOGEE:
+    if params.damping_m4 > 0:  # it has fins
         fin_px, brake_px = half_px + 11, half_px + 14 * state.brakes
         shapes += [
             mirrored([(tail_px, fin_px), (tail_px + 7, fin_px), (tail_px + 20, half_px)], TEXT),
@@ -77,11 +81,11 @@ def with_close_up(
     return Scene((0, 0), (WIDTH_PX, HEIGHT_PX), (WIDTH_PX, HEIGHT_PX), SPACE, shapes)
 
 
-def side_view(states: Any, moment: int, params: Params, goal_m: float) -> list[Shape]:
-    """To scale, over level ground. The goal is an altitude or, at 0, the pad."""
+def side_view(states: Any, moment: int, params: Params, top_m: float, marks: Marks) -> list[Shape]:
+    """To scale, over level ground, and at least this high."""
     path_m = places_m(states, params)[:, [1, 0]]
     low_m = np.minimum(path_m.min(axis=0), 0)
-    high_m = np.maximum(path_m.max(axis=0), (0, goal_m))
+    high_m = np.maximum(path_m.max(axis=0), (0, top_m))
     room_px = np.array([0.85 * MAP_PX, 0.85 * (HEIGHT_PX - GROUND_PX)])
     px_per_m = (room_px / np.fmax(high_m - low_m, 1.0)).min()
     site_px = np.array([MAP_PX / 2 - (low_m[0] + high_m[0]) / 2 * px_per_m, GROUND_PX])
@@ -92,16 +96,10 @@ def side_view(states: Any, moment: int, params: Params, goal_m: float) -> list[S
 
     shapes: list[Shape] = [Polygon(band(HEIGHT_PX), AIR)] * int(params.has_air)
     shapes.append(Polygon(band(GROUND_PX), GROUND))
-    if goal_m:
-        goal_px = GROUND_PX + goal_m * px_per_m
-        shapes.append(Line([(0, goal_px), (MAP_PX, goal_px)], GOAL))
-        shapes.append(Label((10, goal_px - 4), f"goal {goal_m:,.0f} m", GOAL))
-    else:
-        pad_px = np.array([max(params.pad_radius_m * px_per_m, 3), 0])
-        shapes.append(Line([site_px - pad_px, site_px + pad_px], GOAL, 4))
     bar_m = 10 ** math.floor(math.log10(0.4 * MAP_PX / px_per_m))
     return [
         *shapes,
+        *marks(site_px, px_per_m),
         Line([(10, 8), (10 + bar_m * px_per_m, 8)], HULL, 2),
         Label((10, 28), f"{bar_m:,g} m", HULL),
         Line(track_px, TRACK, 2),

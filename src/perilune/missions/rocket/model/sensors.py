@@ -1,14 +1,14 @@
 """What the rocket knows of its own state: the truth, with each sensor's bias and noise.
 
-Whatever is computed from a `Fix` or an `Engine` also runs on board; see `core.onboard`.
+Whatever is computed from a `Fix` or an `Engine` also runs on board; see `sim.onboard`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from perilune.missions.rocket import vehicle
-from perilune.missions.rocket.records import (
+from perilune.missions.rocket.model import vehicle
+from perilune.missions.rocket.model.records import (
     ACCELERATION,
     ATTITUDE,
     POSITION,
@@ -16,16 +16,18 @@ from perilune.missions.rocket.records import (
     VELOCITY,
     Params,
     State,
+    VehicleParams,
 )
 from perilune.physics import rigid_body
 from perilune.physics.rigid_body import Quaternion, to_body, to_world
-from perilune.physics.scalars import TINY, clip
+from perilune.physics.scalars import TINY
 from perilune.physics.vectors import Vector, cross, norm, read, store, unit
 from perilune.sim.compiling import compiled
+from perilune.sim.observation import Observation
 from perilune.sim.random import Stream, normal
-from perilune.sim.records import Array
 
 LIMIT = 20.0  # observations are clipped to this
+LEAST_THRUST_FACTOR = 0.1  # that is reported, since guidance divides by it
 
 
 class Fix(NamedTuple):
@@ -65,22 +67,21 @@ NOTES = {
     "gimbal_y": "the sine of the thrust's deflection toward body y",
     "gimbal_z": "the sine of the thrust's deflection toward body z",
     "torque_x_n_m": "of the thrusters, about body x; likewise y and z",
-    "brakes": "the air brakes' opening, from 0 to 1",
+    "brakes": "always 0",
 }
 
 
 @compiled
 def sample(state: State, params: Params, stream: Stream) -> None:
-    """Draw the errors that hold until the next decision."""
-    if not params.noisy:
+    """Sample the errors that hold until the next decision."""
+    most, errors = params.spreads, state.sensor_errors
+    if most.erring_count == 0:
         return
-    errors = state.sensor_errors
-    for sensor in range(errors.shape[0]):
-        for axis in range(errors.shape[1]):
-            noise = params.spreads.noise[sensor, axis]
-            errors[sensor, axis] = state.sensor_biases[sensor, axis]
-            if noise > 0:
-                errors[sensor, axis] += noise * normal(stream)
+    for index in range(most.erring_count):
+        sensor, axis = most.erring[index, 0], most.erring[index, 1]
+        errors[sensor, axis] = state.sensor_biases[sensor, axis]
+        if most.noise[sensor, axis] > 0:
+            errors[sensor, axis] += most.noise[sensor, axis] * normal(stream)
     up, ahead, side = vehicle.local_axes(read(state.position_m))
     off_m, off_m_s = read(errors[POSITION]), read(errors[VELOCITY])
     store(state.position_error_m, up * off_m.x + ahead * off_m.y + side * off_m.z)
@@ -115,11 +116,22 @@ def sensed_fix(state: State) -> Fix:
 
 
 @compiled
-def sensed_engine(state: State, params: Params) -> Engine:
-    """The thrust is known from the accelerometer, so it shares that one's error."""
-    error_n = state.sensor_errors[ACCELERATION, 0] * vehicle.mass_kg(state, params)
-    factor = max(state.thrust_factor + error_n / params.stages[state.stage].thrust_n, 0.1)
-    return Engine(state.stage, state.propellant_kg, state.wait_s, factor, state.dry_mass_factor)
+def sensed_engine(state: State, params: Params, rated: VehicleParams) -> Engine:
+    """The factors are over the figures that the controller holds, which may not be the vehicle's.
+
+    The thrust is known from the accelerometer, so it shares that one's error.
+    """
+    stage = min(state.stage, rated.stage_count - 1)
+    true, held = params.vehicle.stages[state.stage], rated.stages[stage]
+    error_n = state.sensor_errors[ACCELERATION, 0] * vehicle.mass_kg(state, params.vehicle)
+    thrust_factor = (true.thrust_n * state.thrust_factor + error_n) / held.thrust_n
+    return Engine(
+        stage,
+        state.propellant_kg,
+        state.wait_s,
+        max(thrust_factor, LEAST_THRUST_FACTOR),
+        true.dry_kg / held.dry_kg * state.dry_mass_factor,
+    )
 
 
 @compiled
@@ -146,13 +158,10 @@ def over_ground(fix: Fix, state: State, params: Params) -> Fix:
 
 
 @compiled
-def nose_of(fix: Fix) -> Vector:
-    return to_world(fix.attitude, Vector(1.0, 0.0, 0.0))
+def put(observation: Observation, name: str, value: float, unit: float, note: str) -> None:
+    observation.add(name, value, unit, -LIMIT, LIMIT, note)
 
 
 @compiled
-def put(observation: Array, at: int, values: tuple[float, ...], limit: float) -> int:
-    """Write these into the observation from this place on. Returns the next place."""
-    for index in range(len(values)):
-        observation[at + index] = clip(values[index], -limit, limit)
-    return at + len(values)
+def nose_of(fix: Fix) -> Vector:
+    return to_world(fix.attitude, Vector(1.0, 0.0, 0.0))

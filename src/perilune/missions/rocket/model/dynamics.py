@@ -1,17 +1,19 @@
 """The rocket's flight in six degrees of freedom, by Runge-Kutta substeps that end at each event."""
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from perilune.missions.rocket import actuators, forces, vehicle
-from perilune.missions.rocket.actuators import throttle_of
-from perilune.missions.rocket.records import APOGEE, LANDING, ORBIT, Params, State
+from perilune.missions.rocket.model import actuators, dispersions, forces, sensors, vehicle
+from perilune.missions.rocket.model.actuators import Commands, throttle_of
+from perilune.missions.rocket.model.records import Params, State
 from perilune.physics import atmosphere, rigid_body
 from perilune.physics.rigid_body import RUNGE_KUTTA, Quaternion, attitude_of, to_body, to_world
 from perilune.physics.scalars import TINY
 from perilune.physics.vectors import X_AXIS, ZERO, Vector, cross, dot, norm, read, store, unit
 from perilune.sim.compiling import compiled
+from perilune.sim.random import Stream
 
 MAX_SUBSTEP_S, MAX_AIR_SUBSTEP_S = 2.0, 0.5
 MAX_SUBSTEP_RAD = 0.25  # of turning, or of the phase of the weathercock's swing
@@ -20,7 +22,7 @@ MIN_SUBSTEP_S = 1e-3
 NEAR_GROUND_SUBSTEP_S = 0.02  # on a rail, and at touch-down
 CURVE_SUBSTEPS = 30  # in a motor's burn
 STEERING_SUBSTEPS = 3  # in a decision, where the actuators that steer take time
-GOAL_PASSES = 3  # to find the moment at which the flight ends
+ENDING_PASSES = 3  # to find the moment at which the flight ends
 ON_PAD_M = 1e-6
 
 pressure_pa = compiled(atmosphere.pressure_pa)
@@ -28,9 +30,8 @@ pressure_pa = compiled(atmosphere.pressure_pa)
 
 class Event(IntEnum):
     NONE = 0
-    GOAL = 1  # the cut-off, the touch-down or the apogee
+    ENDING = 1  # the goal's own
     GROUND = 2
-    EMPTY = 3
 
 
 class Motion(NamedTuple):
@@ -44,11 +45,15 @@ class Motion(NamedTuple):
     felt_m_s: float
 
 
+PastEnding = Callable[[Any, Any, Motion], float]
+"""A goal's (state, params, motion) -> a margin. The flight ends when it rises through zero."""
+
+
 @compiled
 def _flow_kg_s(state: State, params: Params) -> float:
     if state.wait_s > 0 or state.propellant_kg <= 0:
         return 0.0
-    stage = params.stages[state.stage]
+    stage = params.vehicle.stages[state.stage]
     # A strong engine empties its tanks sooner. A strong motor gets more from the same grain.
     factor = 1.0 if stage.curve_s > 0 else state.thrust_factor
     return stage.flow_kg_s * factor * throttle_of(state, params)
@@ -57,20 +62,21 @@ def _flow_kg_s(state: State, params: Params) -> float:
 @compiled
 def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motion:
     """The equations of motion, under the controls and the wind that the state holds."""
-    stage, attitude = params.stages[state.stage], motion.attitude
+    craft, attitude = params.vehicle, motion.attitude
+    stage = craft.stages[state.stage]
     force_n, torque_n_m = Vector(0.0, 0.0, 0.0), read(state.thruster_n_m)  # in body axes
     ambient_pa = 0.0
     if params.has_air:
         radius_m = norm(motion.position_m)
-        density, sound_m_s = vehicle.air_at(params, radius_m - params.radius_m)
+        density, sound_m_s = vehicle.air_at(params.air, radius_m - params.radius_m)
         up = motion.position_m * (1 / radius_m)
         flow = to_body(
             attitude, vehicle.air_velocity_m_s(state, motion.position_m, motion.velocity_m_s, up)
         )
         airspeed_m_s, ambient_pa = norm(flow), pressure_pa(density, sound_m_s)
-        drag_m2 = params.area_m2 * vehicle.drag_coefficient(params, airspeed_m_s / sound_m_s)
-        drag_m2 = (drag_m2 + state.brakes * params.braking.area_m2) * (1 + state.drag_excess)
-        slope_m2 = params.area_m2 * params.normal_force_per_rad
+        body_m2 = craft.area_m2 * vehicle.drag_coefficient(params.drag, airspeed_m_s / sound_m_s)
+        drag_m2 = (body_m2 + state.brakes * params.brake_area_m2) * (1 + state.drag_excess)
+        slope_m2 = craft.area_m2 * params.normal_force_per_rad
         normal_n = forces.normal_force_n(density, airspeed_m_s, flow, X_AXIS, slope_m2)
         force_n = forces.drag_n(density, airspeed_m_s, flow, drag_m2) + normal_n
         torque_n_m = torque_n_m + cross(X_AXIS * params.pressure_centre_m, normal_n)
@@ -89,7 +95,7 @@ def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motio
         force_n = force_n + push_n
         torque_n_m = torque_n_m + cross(X_AXIS * (-stage.length_m / 2), push_n)
 
-    inertia = vehicle.inertia_kg_m2(mass_kg, stage.length_m, params.diameter_m)
+    inertia = vehicle.inertia_kg_m2(mass_kg, stage.length_m, craft.diameter_m)
     gravity_m_s2 = forces.gravity_m_s2(params.mu_m3_s2, motion.position_m)
     felt_m_s2 = force_n * (1 / mass_kg)
     if params.rail_m > 0 and not state.lifted:  # the rail bears all but what acts along it
@@ -120,7 +126,7 @@ def _moved(motion: Motion, rate: Motion, time_s: float) -> Motion:
 
 
 @compiled
-def motion_of(state: State) -> Motion:
+def _motion_of(state: State) -> Motion:
     rotor = state.rotor
     return Motion(
         read(state.position_m),
@@ -134,8 +140,8 @@ def motion_of(state: State) -> Motion:
 
 @compiled
 def _after(state: State, params: Params, time_s: float) -> Motion:
-    start = trial = end = motion_of(state)
-    mass_kg = vehicle.mass_kg(state, params)
+    start = trial = end = _motion_of(state)
+    mass_kg = vehicle.mass_kg(state, params.vehicle)
     burnt_kg = _flow_kg_s(state, params) * time_s
     reached = 0.0
     for reach, weight in RUNGE_KUTTA:
@@ -147,72 +153,50 @@ def _after(state: State, params: Params, time_s: float) -> Motion:
 
 
 @compiled
-def _accurate_s(state: State, params: Params, left_s: float) -> float:
+def _accurate_s(state: State, params: Params, left_s: float, period_s: float) -> float:
     """An even part of the time that is left, short enough to be accurate."""
-    stage = params.stages[state.stage]
-    mass_kg = vehicle.mass_kg(state, params)
-    flow_kg_s = _flow_kg_s(state, params)
-    swing_n_m = (
-        state.dynamic_pa
-        * params.area_m2
-        * params.normal_force_per_rad
-        * abs(params.pressure_centre_m)
-    )
-    swing_squared = swing_n_m / vehicle.inertia_kg_m2(mass_kg, stage.length_m, params.diameter_m).y
+    craft, position_m = params.vehicle, read(state.position_m)
+    stage, altitude_m = craft.stages[state.stage], norm(position_m) - params.radius_m
+    mass_kg, flow_kg_s = vehicle.mass_kg(state, craft), _flow_kg_s(state, params)
+    normal_n = state.dynamic_pa * craft.area_m2 * params.normal_force_per_rad
+    inertia = vehicle.inertia_kg_m2(mass_kg, stage.length_m, craft.diameter_m)
+    swing_squared = normal_n * abs(params.pressure_centre_m) / inertia.y
     spin = read(state.rotor.spin_rad_s)
     per_s = max(math.sqrt(dot(spin, spin) + swing_squared) / MAX_SUBSTEP_RAD, 1 / MAX_SUBSTEP_S)
     per_s = max(per_s, flow_kg_s / (mass_kg * MAX_SUBSTEP_MASS))
-    if params.has_air and norm(read(state.position_m)) - params.radius_m < params.thick_air_m:
+    if params.has_air and altitude_m < params.air.thick_m:
         per_s = max(per_s, 1 / MAX_AIR_SUBSTEP_S)
     if stage.curve_s > 0 and state.propellant_kg > 0 and state.wait_s == 0:
         per_s = max(per_s, CURVE_SUBSTEPS / stage.curve_s)
     if params.rail_m > 0 and not state.lifted:
         per_s = max(per_s, 1 / NEAR_GROUND_SUBSTEP_S)
-    if params.slow_actuators and params.goal != APOGEE:
-        per_s = max(per_s, STEERING_SUBSTEPS / params.decision_s)
+    if params.slow_actuators and craft.gimbal_sin + craft.turn_torque_n_m > 0:
+        per_s = max(per_s, STEERING_SUBSTEPS / period_s)
     even_s = left_s / max(math.ceil(left_s * min(per_s, 1 / MIN_SUBSTEP_S) - 1e-9), 1)
-    if params.goal == LANDING:  # or a dip into the ground could fall between two substeps
-        position_m = read(state.position_m)
-        sink_m_s = max(-dot(unit(position_m), read(state.velocity_m_s)), TINY)
-        ground_s = (norm(position_m) - params.radius_m) / sink_m_s
-        return min(even_s, max(ground_s, NEAR_GROUND_SUBSTEP_S))
+    sink_m_s = -dot(position_m, read(state.velocity_m_s)) / (params.radius_m + altitude_m)
+    if state.lifted and altitude_m < sink_m_s * even_s:  # or a dip could fall between substeps
+        return min(even_s, max(altitude_m / sink_m_s, NEAR_GROUND_SUBSTEP_S))
     return even_s
 
 
 @compiled
-def _begin_substep(state: State, params: Params, left_s: float) -> float:
+def _begin_substep(state: State, params: Params, left_s: float, period_s: float) -> float:
     """Set the actuators and the motor. Returns its length, which ends at ignition or burn-out."""
-    time_s, curve_s = _accurate_s(state, params, left_s), params.stages[state.stage].curve_s
+    stage = params.vehicle.stages[state.stage]
+    time_s, curve_s = _accurate_s(state, params, left_s, period_s), stage.curve_s
     if state.wait_s > 0:
         time_s = min(time_s, state.wait_s)
     elif curve_s > 0 and state.propellant_kg > 0:
         # Its mean thrust over the substep gives the curve's impulse, whatever lies between.
         since_s = state.time_s - state.ignition_s
         time_s = min(time_s, max(curve_s - since_s, TINY))
-        left = state.propellant_kg / params.stages[state.stage].propellant_kg
+        left = state.propellant_kg / stage.propellant_kg
         share = vehicle.delivered(params, state.stage, since_s + time_s) - (1 - left)
         state.curve = max(share, 0.0) * curve_s / time_s
     if params.slow_actuators:
         actuators.move(state, params, time_s)
     flow_kg_s = _flow_kg_s(state, params)
     return min(time_s, state.propellant_kg / flow_kg_s) if flow_kg_s > 0 else time_s
-
-
-@compiled
-def _past_goal(state: State, params: Params, motion: Motion) -> float:
-    """The flight ends when this rises through zero."""
-    if params.goal == LANDING:
-        return params.radius_m - norm(motion.position_m)
-    if params.goal == APOGEE:
-        under_way = state.lifted or state.propellant_kg == 0
-        return -dot(unit(motion.position_m), motion.velocity_m_s) if under_way else -1.0
-    return forces.spare_j_kg(  # the rocket cuts its engine by what it senses
-        params.mu_m3_s2,
-        motion.position_m + read(state.position_error_m),
-        motion.velocity_m_s + read(state.velocity_error_m_s),
-        params.radius_m + state.goal_altitude_m,
-        Vector(params.goal_climb_m_s, state.goal_speed_m_s, 0.0),
-    )
 
 
 @compiled
@@ -231,9 +215,7 @@ def stand_on_pad(state: State, params: Params) -> None:
     )
     store(state.position_m, position_m)
     store(state.velocity_m_s, cross(read(state.planet_spin_rad_s), position_m))
-    # Its sides face the compass points, so the launch azimuth rolls it against the goal's plane.
-    roll_rad = 0.0 if params.planar else state.azimuth_rad - math.pi / 2
-    roll = Quaternion(math.cos(roll_rad / 2), X_AXIS * math.sin(roll_rad / 2))
+    roll = Quaternion(math.cos(state.pad_roll_rad / 2), X_AXIS * math.sin(state.pad_roll_rad / 2))
     nose = tilted(params.rail_tilt_rad + state.tilt_ahead_rad, state.tilt_side_rad)
     rigid_body.set_attitude(state.rotor, rigid_body.composed(rigid_body.facing(nose), roll))
     state.rotor.spin_rad_s[:] = 0.0
@@ -254,7 +236,7 @@ def _accept(state: State, params: Params, motion: Motion, time_s: float) -> None
         flow = vehicle.air_velocity_m_s(
             state, motion.position_m, motion.velocity_m_s, motion.position_m * (1 / radius_m)
         )
-        density, sound_m_s = vehicle.air_at(params, radius_m - params.radius_m)
+        density, sound_m_s = vehicle.air_at(params.air, radius_m - params.radius_m)
         state.dynamic_pa = forces.dynamic_pa(density, flow)
         state.peak_mach = max(state.peak_mach, norm(flow) / sound_m_s)
         state.peak_dynamic_pa = max(state.peak_dynamic_pa, state.dynamic_pa)
@@ -276,35 +258,51 @@ def _leave_pad(state: State, params: Params) -> None:
 
 
 @compiled
-def fly(state: State, params: Params, left_s: float) -> Event:
-    """Fly on for this long, or to the goal's ending, the ground, or an ascent's last drop."""
+def _stage_if_empty(state: State, params: Params) -> None:
+    craft = params.vehicle
+    if state.propellant_kg > 1e-12 * craft.stages[state.stage].propellant_kg:
+        return
+    state.propellant_kg = 0.0
+    if state.stage + 1 < craft.stage_count:
+        state.stage += 1
+        state.propellant_kg = craft.stages[state.stage].propellant_kg
+        state.wait_s = craft.stages[state.stage].ignition_delay_s
+        state.ignition_s = state.time_s + state.wait_s
+
+
+@compiled
+def disturb(state: State, params: Params, stream: Stream, since_s: float) -> None:
+    """Sample the gust and the sensors' errors that hold until the next decision."""
+    dispersions.blow(state, params, stream, since_s)
+    sensors.sample(state, params, stream)
+
+
+@compiled
+def fly(
+    state: State, params: Params, commands: Commands, period_s: float, past_ending: PastEnding
+) -> Event:
+    """Fly one decision, unless the goal's ending or the ground comes first."""
+    actuators.ask(state, params, commands)
+    left_s, state.felt_m_s = period_s, 0.0
     while left_s > 1e-12:
-        time_s, ending = _begin_substep(state, params, left_s), False
-        motion = motion_of(state)
-        short = max(-_past_goal(state, params, motion), 0.0)
-        for attempt in range(GOAL_PASSES + 1):  # once, unless the ending falls in this substep
+        time_s, ending = _begin_substep(state, params, left_s, period_s), False
+        motion = _motion_of(state)
+        short = max(-past_ending(state, params, motion), 0.0)
+        for attempt in range(ENDING_PASSES + 1):  # once, unless the ending falls in this substep
             motion = _after(state, params, time_s)
-            past = _past_goal(state, params, motion)
+            past = past_ending(state, params, motion)
             ending |= past >= 0
-            if not ending or attempt == GOAL_PASSES:
+            if not ending or attempt == ENDING_PASSES:
                 break
             time_s *= short / (short + past + TINY)
         _accept(state, params, motion, time_s)
         left_s -= time_s
         if ending:
-            return Event.GOAL
+            return Event.ENDING
 
         if not state.lifted:
             _leave_pad(state, params)
         elif norm(motion.position_m) <= params.radius_m:
             return Event.GROUND
-        if state.propellant_kg <= 1e-12 * params.stages[state.stage].propellant_kg:
-            state.propellant_kg = 0.0
-            if state.stage + 1 < params.stage_count:
-                state.stage += 1
-                state.propellant_kg = params.stages[state.stage].propellant_kg
-                state.wait_s = params.stages[state.stage].ignition_delay_s
-                state.ignition_s = state.time_s + state.wait_s
-            elif params.goal == ORBIT:
-                return Event.EMPTY
+        _stage_if_empty(state, params)
     return Event.NONE

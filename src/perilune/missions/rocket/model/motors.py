@@ -7,8 +7,8 @@ import numpy as np
 from perilune.core.errors import InputError
 from perilune.formats.motor import Motor
 from perilune.formats.motor_file import read_motor
-from perilune.missions.rocket.config import Stage
-from perilune.missions.rocket.records import CURVE_POINTS
+from perilune.missions.rocket.model.records import CURVE_POINTS
+from perilune.missions.rocket.model.settings import Stage
 from perilune.sim.records import Array
 
 

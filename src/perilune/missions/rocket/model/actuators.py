@@ -3,7 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from perilune.missions.rocket.records import Params, State
+from perilune.missions.rocket.model.records import Params, State, VehicleParams
+from perilune.physics.scalars import clip, within
 from perilune.sim.compiling import compiled
 
 LEAST_LAG_S = 1e-9
@@ -29,7 +30,17 @@ def _hold(state: State, settings: Any) -> None:
 
 
 @compiled
-def ask(state: State, params: Params, commands: Commands) -> None:
+def _possible(asked: Commands, craft: VehicleParams) -> Commands:
+    """A controller that was made for a stronger vehicle asks for more than this one has."""
+    gimbal_y, gimbal_z = within(asked.gimbal_y, asked.gimbal_z, craft.gimbal_sin)
+    x_n_m = clip(asked.torque_x_n_m, -craft.roll_torque_n_m, craft.roll_torque_n_m)
+    y_n_m, z_n_m = within(asked.torque_y_n_m, asked.torque_z_n_m, craft.turn_torque_n_m)
+    return Commands(asked.throttle, gimbal_y, gimbal_z, x_n_m, y_n_m, z_n_m, asked.brakes)
+
+
+@compiled
+def ask(state: State, params: Params, asked: Commands) -> None:
+    commands = _possible(asked, params.vehicle)
     if not params.slow_actuators:
         _hold(state, commands)
         return
@@ -66,5 +77,5 @@ def move(state: State, params: Params, time_s: float) -> None:
 @compiled
 def throttle_of(state: State, params: Params) -> float:
     """A stage that ignites in mid-decision may not go as low as the last one could."""
-    stage = params.stages[state.stage]
+    stage = params.vehicle.stages[state.stage]
     return state.curve if stage.curve_s > 0 else max(state.throttle, stage.min_throttle)

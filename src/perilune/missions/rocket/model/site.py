@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from perilune.missions.rocket import vehicle
-from perilune.missions.rocket.records import Params
-from perilune.missions.rocket.sensors import nose_of, over_ground, true_fix
+from perilune.missions.rocket.model import vehicle
+from perilune.missions.rocket.model.records import Params
+from perilune.missions.rocket.model.sensors import nose_of, over_ground, true_fix
 from perilune.physics.rigid_body import to_body
 from perilune.physics.vectors import Vector, norm
 from perilune.sim.records import Array, all_at_once
@@ -32,7 +32,7 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         "downrange_speed_m_s": speed_m_s.y,
         "pitch_deg": 90 - np.degrees(np.arctan2(nose.y, nose.x)),
         "dynamic_pressure_pa": states.dynamic_pa,
-        "mass_kg": vehicle.mass_kg(flight, params),
+        "mass_kg": vehicle.mass_kg(flight, params.vehicle),
     }
     if not params.planar:
         table |= {

@@ -46,17 +46,3 @@ def damping_n_m(
 @compiled
 def dynamic_pa(density_kg_m3: float, air_velocity_m_s: Vector) -> float:
     return 0.5 * density_kg_m3 * dot(air_velocity_m_s, air_velocity_m_s)
-
-
-@compiled
-def energy_j_kg(mu_m3_s2: float, position_m: Vector, velocity_m_s: Vector) -> float:
-    return dot(velocity_m_s, velocity_m_s) / 2 - mu_m3_s2 / norm(position_m)
-
-
-@compiled
-def spare_j_kg(
-    mu_m3_s2: float, position_m: Vector, velocity_m_s: Vector, goal_m: float, goal_m_s: Vector
-) -> float:
-    """Orbital energy beyond that at the goal's radius and velocity. At zero, the engine is cut."""
-    goal_j_kg = energy_j_kg(mu_m3_s2, Vector(goal_m, 0.0, 0.0), goal_m_s)
-    return energy_j_kg(mu_m3_s2, position_m, velocity_m_s) - goal_j_kg

@@ -5,9 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from perilune.missions.rocket.records import AIR_POINTS, CURVE_POINTS, Params, State
+from perilune.missions.rocket.model.records import (
+    AIR_POINTS,
+    CURVE_POINTS,
+    AirTable,
+    DragTable,
+    Params,
+    State,
+    VehicleParams,
+)
 from perilune.physics.rigid_body import Quaternion
-from perilune.physics.scalars import TINY
+from perilune.physics.scalars import TINY, clip
 from perilune.physics.vectors import Z_AXIS, Vector, cross, dot, read, unit
 from perilune.sim.compiling import compiled
 
@@ -15,34 +23,42 @@ Tanks = Any  # a `State`, or the `sensors.Engine` that has the same names
 
 
 @compiled
-def empty_kg(state: Tanks, params: Params, stage: int) -> float:
+def empty_kg(tanks: Tanks, craft: VehicleParams, stage: int) -> float:
     """The vehicle's mass when this stage burns out."""
-    sizes = params.stages[stage]
-    return sizes["dry_kg"] * state.dry_mass_factor + sizes["upper_kg"]
+    sizes = craft.stages[stage]
+    return sizes["dry_kg"] * tanks.dry_mass_factor + sizes["upper_kg"]
 
 
 @compiled
-def mass_kg(state: Tanks, params: Params) -> float:
-    return empty_kg(state, params, state.stage) + state.propellant_kg
+def mass_kg(tanks: Tanks, craft: VehicleParams) -> float:
+    return empty_kg(tanks, craft, tanks.stage) + tanks.propellant_kg
+
+
+def start_kg(craft: VehicleParams) -> float:
+    """The nominal vehicle's."""
+    first = craft.stages[0]
+    return first.dry_kg + first.upper_kg + first.propellant_kg
 
 
 @compiled
-def stage_delta_v_m_s(state: Tanks, params: Params, index: int) -> float:
+def full_thrust_m_s2(tanks: Tanks, craft: VehicleParams) -> float:
+    return craft.stages[tanks.stage].thrust_n * tanks.thrust_factor / mass_kg(tanks, craft)
+
+
+@compiled
+def stage_delta_v_m_s(tanks: Tanks, craft: VehicleParams, index: int) -> float:
     """What this stage, or the rest of it, gives by the rocket equation in a vacuum."""
-    stage = params.stages[index]
-    propellant_kg = state.propellant_kg if index == state.stage else stage.propellant_kg
-    return (
-        stage.thrust_n
-        / stage.flow_kg_s
-        * math.log1p(propellant_kg / empty_kg(state, params, index))
-    )
+    stage = craft.stages[index]
+    propellant_kg = tanks.propellant_kg if index == tanks.stage else stage.propellant_kg
+    exhaust_m_s = stage.thrust_n / stage.flow_kg_s
+    return exhaust_m_s * math.log1p(propellant_kg / empty_kg(tanks, craft, index))
 
 
 @compiled
-def delta_v_left_m_s(state: Tanks, params: Params) -> float:
+def delta_v_left_m_s(tanks: Tanks, craft: VehicleParams) -> float:
     left_m_s = 0.0
-    for index in range(state.stage, params.stage_count):
-        left_m_s += stage_delta_v_m_s(state, params, index)
+    for index in range(tanks.stage, craft.stage_count):
+        left_m_s += stage_delta_v_m_s(tanks, craft, index)
     return left_m_s
 
 
@@ -54,25 +70,24 @@ def inertia_kg_m2(mass_kg: float, length_m: float, diameter_m: float) -> Vector:
 
 
 @compiled
-def air_at(params: Params, altitude_m: float) -> tuple[float, float]:
+def air_at(air: AirTable, altitude_m: float) -> tuple[float, float]:
     """The density and the speed of sound."""
-    place = min(max(altitude_m * params.air_points_per_m, 0.0), AIR_POINTS - 1.0)
+    place = min(max(altitude_m * air.points_per_m, 0.0), AIR_POINTS - 1.0)
     if not place < AIR_POINTS - 1:
-        return 0.0, params.air[AIR_POINTS - 1, 1]
-    below, above, share = params.air[int(place)], params.air[int(place) + 1], place - int(place)
-    return math.exp(below[0] + (above[0] - below[0]) * share), below[1] + (
-        above[1] - below[1]
-    ) * share
+        return 0.0, air.rows[AIR_POINTS - 1, 1]
+    below, above, share = air.rows[int(place)], air.rows[int(place) + 1], place - int(place)
+    log_density = below[0] + (above[0] - below[0]) * share
+    return math.exp(log_density), below[1] + (above[1] - below[1]) * share
 
 
 @compiled
-def drag_coefficient(params: Params, mach: float) -> float:
+def drag_coefficient(drag: DragTable, mach: float) -> float:
     """Linear between the table's points, and level beyond its ends."""
-    table, below, span = params.drag, 0, params.drag_points
+    table, below, span = drag.rows, 0, drag.points
     while span > 1:
         half = span // 2
         below, span = below + half * (table[below + half, 0] < mach), span - half
-    if below + 1 == params.drag_points:
+    if below + 1 == drag.points:
         return table[below, 1]
     share = max((mach - table[below, 0]) / (table[below + 1, 0] - table[below, 0]), 0.0)
     return table[below, 1] + (table[below + 1, 1] - table[below, 1]) * share
@@ -81,14 +96,9 @@ def drag_coefficient(params: Params, mach: float) -> float:
 @compiled
 def delivered(params: Params, stage: int, since_s: float) -> float:
     """The share of its impulse that a motor has given by this long after its ignition."""
-    place = min(max(since_s / params.stages[stage].curve_s, 0.0), 1.0) * (CURVE_POINTS - 1)
+    place = clip(since_s / params.vehicle.stages[stage].curve_s, 0.0, 1.0) * (CURVE_POINTS - 1)
     below, table = min(int(place), CURVE_POINTS - 2), params.delivered[stage]
     return table[below] + (table[below + 1] - table[below]) * (place - below)
-
-
-@compiled
-def full_thrust_m_s2(state: Tanks, params: Params) -> float:
-    return params.stages[state.stage].thrust_n * state.thrust_factor / mass_kg(state, params)
 
 
 @compiled

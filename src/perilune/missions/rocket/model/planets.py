@@ -54,20 +54,31 @@ class Planet(Settings):
             raise ValueError("give one of mu_m3_s2 and surface_gravity_m_s2.")
         if self.rotates and not self.spin_rad_s:
             raise ValueError("a planet that rotates needs spin_rad_s.")
-        if "rotates" not in self.model_fields_set and self.spin_rad_s != self._usual("spin_rad_s"):
-            raise ValueError("spin_rad_s does nothing unless rotates = true.")
         if not 1e-3 <= (gravity_m_s2 := self.mu / self.radius_m**2) <= 1000:
             raise ValueError(
                 f"its surface gravity would be {gravity_m_s2:.3g} m/s². Are its units m and s?"
             )
-        unused = {"density_kg_m3", "scale_height_m"} & self.model_fields_set
-        changed = [key for key in sorted(unused) if getattr(self, key) != self._usual(key)]
-        if changed and self.atmosphere != "exponential":
-            raise ValueError(f'{changed[0]} needs atmosphere = "exponential".')
         return self
 
-    def _usual(self, key: str) -> Any:
-        return KNOWN.get(self.name.strip().lower(), {}).get(key, Planet.model_fields[key].default)
+    def idle_settings(self) -> dict[str, str]:
+        idle = {} if self.rotates else {"spin_rad_s": "planet.rotates is false"}
+        if self.atmosphere != "exponential":
+            why = 'planet.atmosphere is not "exponential"'
+            idle |= dict.fromkeys(("density_kg_m3", "scale_height_m", "sound_m_s"), why)
+        return {f"planet.{key}": why for key, why in idle.items() if self.is_changed(key)}
+
+    def is_changed(self, dotted: str) -> bool:
+        """A known planet's own figures are its defaults."""
+        known = KNOWN.get(self.name.strip().lower(), {})
+        return (
+            getattr(self, dotted) != known[dotted]
+            if dotted in known
+            else super().is_changed(dotted)
+        )
+
+    @property
+    def has_air(self) -> bool:
+        return self.atmosphere != "none"
 
     @property
     def mu(self) -> float:

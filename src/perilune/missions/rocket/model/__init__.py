@@ -1,0 +1,1 @@
+"""The rocket and its world, whatever its goal."""
