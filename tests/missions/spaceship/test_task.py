@@ -3,17 +3,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import perilune
 from perilune.core.errors import InputError
+from perilune.missions.spaceship import scene
 from perilune.runs.config import configure
 from perilune.runs.flights import record
+from perilune.sim.controller import Law
 
 
 def flown(preset, choices=(), **changes):
     """Take these choices, then coast. Returns the flight and its columns."""
     scenario, waiting = configure(preset, changes).scenario, iter(choices)
-    (flight,) = record(scenario, lambda _: next(waiting, 0), 1, 0)
+    coasting = np.zeros(scenario.spaces[1].shape)
+    (flight,) = record(scenario, Law(lambda _: np.array([next(waiting, coasting)])), 1, 0)
     return flight, scenario.columns(flight)
 
 
@@ -73,7 +77,7 @@ def test_a_rigid_ship_thrusts_along_its_nose():
 
 
 @pytest.mark.parametrize("preset", ["spaceship", "spaceship-3d"])
-def test_drawn_fields_keep_to_the_rules(preset):
+def test_sampled_fields_keep_to_the_rules(preset):
     driver = configure(preset, {}).scenario.simulator(2000, resets=True)
     driver.reset(0)
     states = driver.states()
@@ -120,7 +124,9 @@ def test_the_homing_law_arrives_in_every_kind_of_ship_where_coasting_does_not(
 ):
     goal = [16, 5, 2 * (dimensions == 3)]
     kicks = [0.5, -0.5] + [[0, 0, 0.5], [0, 0, -0.5]] * (dimensions == 3)
-    ship = {"control": control, "senses": senses, "fuel": 20, "kicks": kicks, "kick_steps": 1}
+    ship = {"control": control, "senses": senses, "fuel": 20}
+    if control == "kicks":
+        ship |= {"kicks": kicks, "kick_steps": 1}
     changes = {"world.dimensions": dimensions, "goal.position": goal, "ship": ship}
     rates = [
         perilune.evaluate("spaceship-empty", pilot=p, episodes=1, settings=changes).success_rate
@@ -130,7 +136,7 @@ def test_the_homing_law_arrives_in_every_kind_of_ship_where_coasting_does_not(
 
 
 @pytest.mark.parametrize("preset", ["spaceship", "spaceship-3d"])
-def test_coasting_rarely_crosses_a_drawn_field(preset):
+def test_coasting_rarely_crosses_a_sampled_field(preset):
     assert perilune.evaluate(preset, pilot="coast").success_rate < 0.15
 
 
@@ -139,8 +145,10 @@ def test_coasting_rarely_crosses_a_drawn_field(preset):
 )
 def test_the_film_shows_the_flight_that_was_judged(preset):
     scenario = configure(preset, {}).scenario
-    act = scenario.pilot("homing") if "strong" not in preset else lambda seen: int(seen[0, 0] < 1)
-    (flight,) = record(scenario, act, 1, 4)
+    early_kick = Law(lambda seen: 1 * (seen[:, 0] < 1))
+    (flight,) = record(
+        scenario, early_kick if "strong" in preset else scenario.pilot("homing"), 1, 4
+    )
     smooth, coarse = (
         scenario.states(s) for s in (scenario.smooth_snapshots(flight), flight.snapshots)
     )
@@ -148,6 +156,13 @@ def test_the_film_shows_the_flight_that_was_judged(preset):
     np.testing.assert_array_equal(
         smooth[-1].system.bodies["position"], coarse[-1].system.bodies["position"]
     )
+
+
+@pytest.mark.parametrize("preset", ["spaceship-flyby", "spaceship", "spaceship-3d"])
+def test_each_kind_of_ship_is_rendered(preset):
+    perilune.replay(preset, "flight.png", pilot="homing")
+    colours = {colour for _, colour in Image.open("flight.png").convert("RGB").getcolors(1 << 24)}
+    assert {scene.SHIP, scene.BODY, scene.GOAL, scene.FLAME} <= colours
 
 
 @pytest.mark.parametrize(
