@@ -1,10 +1,12 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from vehicles import braked_rocket
 
 import perilune
 from perilune.core import input_files
@@ -33,6 +35,15 @@ ROCKSIM = (
     + rows('<eng-data t="{t}" f="{f}" m="0."/>\n')
     + "</data></engine></engine-list></engine-database>\n"
 )
+
+
+def with_masses(grams):
+    """RockSim's file with a mass column, as a function of the share of the impulse that is left."""
+    left = iter(1 - np.array([0, 5, 50, 330, 405]) / 405)
+    text = re.sub(r'm="0\."', lambda _: f'm="{grams(next(left))}"', ROCKSIM)
+    return text.replace("<engine ", '<engine auto-calc-mass="0" ')
+
+
 TABLES = {
     "no header": PLAIN,
     "spaces": SPACED,
@@ -77,6 +88,11 @@ TABLES = {
     "a margin": ",,\n,time,thrust,\n" + rows(",{t},{f},\n"),
     "newest first": "".join(reversed(PLAIN.splitlines(keepends=True))),
     "a drifting tail": PLAIN + "1.6,-12\n2.5,−15\n",
+    "a line break in a title": '"Stand B\n1,2\nsecond try",\nTime,Thrust\n' + PLAIN,
+    "line breaks in remarks": "Time,Thrust,Note\n" + rows('{t},{f},"a ""puff""\r\n9,9"\r\n'),
+    "a line break in a heading": '"Time\n(ms)","Thrust\n(N)"\n' + rows("{t},{f}\n", per_s=1000),
+    "inches in remarks": "Time,Thrust,Note\n" + rows('{t},{f},a 3" case\n'),
+    "three decimals and spaces": "ms N\n0 0\n50 200\n200 400.000\n1000 300\n1500 0\n",
     "another code page": ("21 °C\nTime,Thrust\n" + PLAIN).encode("cp1252"),
 }
 ENGINES = {
@@ -90,6 +106,11 @@ ENGINES = {
     "no-maker.eng": "I270\t38\t250\t0\t.21\t.45\n" + SPACED,
     "title.eng": "Static test\n" + HEADER + "Time Thrust\n" + SPACED,
     "plain.rse": ROCKSIM,
+    "twice.eng": RASP + RASP,
+    "stale-header.rse": with_masses(lambda left: 210 * left).replace('"210."', '"99."'),
+    "whole-masses.rse": with_masses(lambda left: 240 + 210 * left).replace('Wt="', 'X="', 1),
+    "no-header-masses.rse": re.sub(r' \w+Wt=".*?"', "", with_masses(lambda left: 240 + 210 * left)),
+    "ignored-column.rse": with_masses(lambda left: 99 * left).replace('mass="0"', 'mass="1"'),
     "renamed.eng": "\n" + ROCKSIM,
 }
 
@@ -132,7 +153,7 @@ def test_a_long_log_may_lack_some_readings():
         ("a.eng", RASP.replace("0.21 0.45", "210 450"), "line 1: .* masses in grams"),
         ("a.eng", RASP.replace("0.21 0.45", "0.45 0.21"), "cannot hold 0.45 kg"),
         ("a.eng", RASP + SPACED, "line 6: the time goes back"),
-        ("a.eng", RASP + RASP, "line 6: a second motor is named 'I270'"),
+        ("a.eng", RASP + RASP.replace("400", "410"), r"I270#1 \(line 1\), I270#2 \(line 6\)"),
         ("a.eng", HEADER, "has no thrust curve"),
         ("a.eng", "", "no motor"),
         ("a.rse", ROCKSIM[:-30], "line 9: not valid XML"),
@@ -176,6 +197,40 @@ def test_one_of_several_motors_must_be_chosen():
     assert perilune.motor("two.eng", name="h135").total_impulse_n_s == pytest.approx(202.5)
     with pytest.raises(InputError, match="no motor is named 'H153'"):
         perilune.motor("two.eng", name="H153")
+
+
+def test_motors_of_one_name_are_told_apart_by_number():
+    both = RASP + HEADER + rows("{t} {f}\n", per_n=0.5)
+    Path("two.eng").write_text(both)
+    assert perilune.motor("two.eng", name="I270#2").total_impulse_n_s == pytest.approx(202.5)
+    with pytest.raises(InputError, match="2 motors: I270#1"):
+        perilune.motor("two.eng", name="I270")
+
+
+def test_a_line_is_counted_past_a_quoted_line_break():
+    with pytest.raises(InputError, match="line 6: '4OO'"):
+        read('"Stand B\nsecond try"\nTime,Thrust\n' + PLAIN.replace("400", "4OO"))
+
+
+def test_a_mass_column_that_burns_otherwise_gives_its_total_and_says_so(said):
+    assert read(with_masses(lambda left: 300 * left**2), "a.rse").propellant_kg == 0.3
+    assert "in proportion to impulse" in said[0]
+
+
+def test_a_hybrids_curve_is_read_and_its_fuel_alone_is_not_flown(said):
+    hybrid = RASP.replace("0.21 0.45", "0.02856 0.26856")
+    assert read(hybrid, "a.eng").total_impulse_n_s == pytest.approx(405)
+    assert "1,446 s" in said.pop()
+    with pytest.raises(InputError, match=r"1,446 s.* Give the stage its propellant_kg"):
+        perilune.evaluate(braked_rocket(motor=hybrid), pilot="coast")
+    assert said == []
+    # With its oxidiser it is the plain motor, and may weigh more than the file says.
+    assert perilune.motor("a.eng").flown_masses_kg("a.eng", 0.3) == pytest.approx((0.24, 0.3))
+
+
+def test_a_stage_may_not_hold_more_propellant_than_its_motor_weighs():
+    with pytest.raises(InputError, match=r"0.5, which is more than the whole motor weighs: 0.45"):
+        perilune.evaluate(braked_rocket('motor = "motor.eng"\npropellant_kg = 0.5'), pilot="coast")
 
 
 def test_a_file_past_the_limit_is_refused(monkeypatch):
@@ -235,6 +290,7 @@ def test_a_last_time_with_no_thrust_is_refused_unless_the_burn_is_over():
         read(PLAIN.replace("1.5,0", "1.5,"))
 
 
-def test_a_runs_copy_is_read_as_it_was_flown():
+def test_a_file_is_read_the_same_in_a_runs_folder():
     Path("inputs/0123456789ab").mkdir(parents=True)
-    assert read(PLAIN.replace("1.5,0", "1.5,"), "inputs/0123456789ab/a.csv").burn_time_s == 1
+    with pytest.raises(InputError, match="line 5: a number is missing"):
+        read(PLAIN.replace("1.5,0", "1.5,"), "inputs/0123456789ab/a.csv")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from perilune.api.arguments import PathLike
+from perilune.core.notices import log
 
 if TYPE_CHECKING:
     from perilune.formats.motor import Motor
@@ -17,4 +18,7 @@ def motor(file: PathLike, *, name: str | None = None) -> Motor:
     """
     from perilune.formats.motor_file import read_motor
 
-    return read_motor(file, name)
+    found = read_motor(file, name)
+    if found.mass_doubt:
+        log.warning("%s %s", file, found.mass_doubt)
+    return found

@@ -92,12 +92,9 @@ class FilePath:
         return f"{COPIES}/{digest.hexdigest()[:12]}/{self.path.name}"
 
     @property
-    def is_copy(self) -> bool:
-        return bool(re.match(f"{COPIES}/[0-9a-f]{{12}}/", "/".join(self.path.parts[-3:])))
-
-    @property
     def is_edited_copy(self) -> bool:
-        return self.is_copy and "/".join(self.path.parts[-3:]) != self.copy_name
+        place = "/".join(self.path.parts[-3:])
+        return bool(re.match(f"{COPIES}/[0-9a-f]{{12}}/", place)) and place != self.copy_name
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:

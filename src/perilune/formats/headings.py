@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from perilune.formats.numerals import is_number
 
 _BRACKETED = re.compile(r"[(\[{](?!power)([^()\[\]{}]*)[)\]}]", re.I)  # (power off) is no unit
+_PART = re.compile(r"\(([^()]*)\) ?\([ \u200b?]*\)")  # OpenRocket's, before an empty unit
 _QUALIFIERS = {  # words after a name that are no unit
     *("in", "en", "of", "since", "from", "start", "ignition", "elapsed", "rel", "relative"),
     *("stamp", "value", "data", "curve", "reading", "total", "net", "axial", "cell", "number"),
@@ -39,9 +40,15 @@ class Quantity:
         if (found := self._split(heading)) is None:
             return None
         place, before, after = found
-        others = [word for word in before + after if word not in self.units and word != "in"]
+        said = before + after + words(" ".join(_PART.findall(heading)))
+        others = [word for word in said if word not in (*self.units, "in", "rocket")]
         unknown_unit = self.unit(heading) not in ("", *self.units)
         return unknown_unit, not _LESSER.isdisjoint(others), place, len(others)
+
+    def column(self, headings: Sequence[str]) -> tuple[tuple[int, ...], int] | None:
+        """The rank and the place of the heading that names this quantity best."""
+        ranked = [(rank, at) for at, heading in enumerate(headings) if (rank := self.rank(heading))]
+        return min(ranked, default=None)
 
     def may_head(self, heading: str) -> bool:
         """By its name, by its unit, or by saying nothing of what it is."""
@@ -51,7 +58,7 @@ class Quantity:
 
     def unit(self, heading: str) -> str:
         """The unit that the heading gives, known or not, or nothing."""
-        bracketed = ["".join(words(part)) for part in _BRACKETED.findall(heading)]
+        bracketed = ["".join(words(part)) for part in _BRACKETED.findall(_PART.sub("", heading))]
         said = words(_BRACKETED.sub(" ", heading))
         after = found[2] if (found := self._split(heading)) else []
         offered = [word for word in bracketed + after if word and word not in _QUALIFIERS]

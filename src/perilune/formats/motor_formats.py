@@ -20,6 +20,7 @@ class Entry:
     masses: tuple[str, str]  # propellant and loaded; zero if unknown
     mass_unit_kg: float
     points: list[tuple[int, str, str]]  # line, time and thrust
+    point_masses: list[str] | None = None  # where these count, in place of the header's
 
 
 def reader_of_entries(file: FilePath) -> Callable[[FilePath], list[Entry]] | None:
@@ -87,8 +88,13 @@ def _rocksim_entries(file: FilePath) -> list[Entry]:
         if tag.lower() == "engine":
             masses = given.get("propwt") or "0", given.get("initwt") or "0"
             entries.append(Entry(given.get("code") or file.path.stem, line, masses, GRAM_KG, []))
+            has_column = given.get("auto-calc-mass", "").lower() in ("0", "false")
+            if has_column or not masses[0].strip("0.,"):
+                entries[-1].point_masses = []
         elif tag.lower() == "eng-data" and entries:
             entries[-1].points.append((line, given.get("t", ""), given.get("f", "")))
+            if entries[-1].point_masses is not None:
+                entries[-1].point_masses.append(given.get("m", ""))
 
     def entity(*_: object) -> None:
         raise fault(file, parser.CurrentLineNumber, "a motor file may not declare entities.")

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them, with either decimal mark."""
 
+import contextlib
 import math
 import re
 from collections.abc import Sequence
@@ -25,18 +26,20 @@ def is_number(text: str) -> bool:
     return _read(text) is not None
 
 
-def read_columns(columns: Sequence[Sequence[str]]) -> list[Array]:
-    """The other numbers in its column, or else in the table, say what 1,234 means."""
-    try:
-        quick = [np.array(column, dtype=float) for column in columns]
-        if np.isfinite(quick).all():
-            return quick
-    except ValueError:
-        pass
+def read_columns(columns: Sequence[Sequence[str]], point_is_decimal: bool) -> list[Array]:
+    """The other numbers in its column, or else in the table, say what 1,234 and 1.234 mean.
+
+    Where they do not, `point_is_decimal` settles 1.234.
+    """
+    pointed = (text for column in columns for text in column if "." in text)
+    if point_is_decimal or not all(map(_GROUPED.fullmatch, pointed)):
+        with contextlib.suppress(ValueError):
+            if np.isfinite(quick := np.array(columns, dtype=float)).all():
+                return list(quick)
     read = [[_read(text) for text in column] for column in columns]
     marks = [{number[1] for number in column if number} - {"", EITHER} for column in read]
     return [
-        _settle(texts, numbers, own or set().union(*marks))
+        _settle(texts, numbers, own or set().union(*marks), point_is_decimal)
         for texts, numbers, own in zip(columns, read, marks, strict=True)
     ]
 
@@ -60,21 +63,24 @@ def _read(text: str) -> tuple[float, str] | None:
 
 
 def _settle(
-    texts: Sequence[str], numbers: list[tuple[float, str] | None], marks: set[str]
+    texts: Sequence[str],
+    numbers: list[tuple[float, str] | None],
+    marks: set[str],
+    point_is_decimal: bool,
 ) -> Array:
     values = np.empty(len(texts))
     for row, (text, number) in enumerate(zip(texts, numbers, strict=True)):
         if number is None:
             raise NumeralError(row, f"{text[:_LONGEST]!r} is not a number.")
         values[row], mark = number
-        if mark != EITHER or ("." in text and "," not in marks):
+        if mark != EITHER or ("." in text and "," not in marks and point_is_decimal):
             continue
         thousands = round(values[row] * 1000)
         if len(marks) != 1:
             raise NumeralError(
                 row,
-                f"{text!r} may mean {values[row]:g} or {thousands}. "
-                "Save the file with decimal points, and no thousands separator.",
+                f"{text!r} may mean {values[row]:g} or {thousands}, as its mark may be a decimal "
+                f"or a thousands separator. Write {values[row]:.4f} or {thousands}.",
             )
         if not marks & set(text):
             values[row] = thousands

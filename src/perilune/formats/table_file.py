@@ -1,6 +1,7 @@
 """Columns of numbers from a CSV or text table, as spreadsheets, simulators and loggers save it."""
 
 import csv
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from typing import Any
 
 from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
+from perilune.core.notices import log
 from perilune.formats.headings import Quantity, words
 from perilune.formats.numerals import NumeralError, is_number, read_columns
 from perilune.sim.records import Array
 
 COMMENT = re.compile(r'[ "]*(?://|%|#(?!N/A|[A-Z/0]+[!?]|#{3}))')  # not a spreadsheet's #DIV/0!
+_QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"(?![^\n,;\t| ])')  # a whole cell
 HEAD_LINES = 500  # the header, or else the first numbers, must come within so many lines
 MAX_LINES, MAX_LINE = 2_000_000, 10_000  # in a file, and characters in one
 _SEPARATORS = ("\t", ";", "|", " ", ",")  # in a tie the first wins, as a comma may be decimal
@@ -27,52 +30,76 @@ class Table:
     lines: list[int]  # of each row in the file, from 1
     columns: list[Array]  # the pair that was asked for, in SI units
     units: list[str]  # of the pair, as the file gives them; empty if it does not
-    others: dict[str, Array]  # by name, in whatever unit the file has
+    source: dict[int, str]  # every line that is not blank, remarks too
+    separator: str
+    other_headings: dict[int, str]  # by place
+
+    def others(self) -> dict[str, list[str]]:
+        """The cells of the other columns, by heading."""
+        rows = [_cells(self.source[line], self.separator) for line in self.lines]
+        return {
+            heading or f"column {place + 1}": ["".join(row[place : place + 1]) for row in rows]
+            for place, heading in self.other_headings.items()
+        }
 
 
 def fault(file: FilePath, line: int, reason: object) -> InputError:
     return InputError(f"{file}, line {line}: {reason}")
 
 
-def numbered_lines(file: FilePath) -> list[tuple[int, str]]:
-    """Those that are not blank."""
-    text = file.text
-    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+@functools.lru_cache(maxsize=8)  # by content, so a run's copy does not say it again
+def say_once(file: FilePath, notice: str) -> None:
+    log.warning("%s: %s", file, notice)
+
+
+def numbered_lines(file: FilePath, *, quotes: bool = False) -> list[tuple[int, str]]:
+    """Those that are not blank. With `quotes`, a line goes on to the end of a quoted cell."""
+    text = file.text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
         raise InputError(f"{file}: such a file may hold at most {MAX_LINES:,} lines.")
-    lines = [row for row in enumerate(re.split(r"\r\n?|\n", text), 1) if row[1].strip()]
-    for number, line in lines:
+    if quotes and '"' in text:
+        text = _QUOTED.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+    lines, number = [], 1
+    for line in text.split("\n"):
         if len(line) > MAX_LINE:
             raise fault(file, number, f"a line may hold at most {MAX_LINE:,} characters.")
+        if line.strip():
+            lines.append((number, line.replace("\r", " ")))
+        number += 1 + line.count("\r")
     return lines
 
 
-def numbers(file: FilePath, lines: list[int], columns: Sequence[Sequence[str]]) -> list[Array]:
+def numbers(
+    file: FilePath, lines: Sequence[int], columns: Sequence[Sequence[str]], separator: str = ","
+) -> list[Array]:
+    """Spreadsheets that write 1.200 for 1200 part their cells with neither commas nor spaces."""
     try:
-        return read_columns(columns)
+        return read_columns(columns, point_is_decimal=separator in ", ")
     except NumeralError as error:
         raise fault(file, lines[error.row], error) from None
 
 
-def read_table(file: FilePath, pair: tuple[Quantity, Quantity], *optional: Quantity) -> Table:
-    """The columns of `pair`, and those of `optional` that the header names."""
-    lines = numbered_lines(file)
-    separator = _separator([line for _, line in lines])
+def read_table(file: FilePath, pair: tuple[Quantity, Quantity]) -> Table:
+    lines = numbered_lines(file, quotes=True)
+    separator, width = _separator([line for _, line in lines])
+    lines = [(number, _marked(line, separator, width)) for number, line in lines]
     head = [_heading_cells(line, separator) for _, line in lines[:HEAD_LINES]]
-    layout = _by_name(file, lines, head, pair, optional) or _by_place(file, lines, head, pair)
+    layout = _by_name(file, lines, head, pair) or _by_place(file, lines, head, pair)
     above = lines[: layout.start]
     units = [
         _unit_of_column(file, above, head, layout, quantity, place)
         or _unit_in_remarks(file, above, layout, quantity)
-        for quantity, place in layout.places[:2]
+        for quantity, place in layout.places
     ]
     rows = _rows(file, lines, separator, layout)
     if not rows:
         raise InputError(f"{file}: there are no numbers below the header.")
     kept, *texts = zip(*rows, strict=True)
-    columns = numbers(file, list(kept), texts)
-    names = [quantity.names[0] for quantity, _ in layout.places[2:]]
+    columns = numbers(file, kept, texts, separator)
     scaled = [columns[at] * pair[at].units.get(unit, 1.0) for at, unit in enumerate(units)]
-    return Table(list(kept), scaled, units, dict(zip(names, columns[2:], strict=True)))
+    used = [place for _, place in layout.places]
+    others = {place: cell for place, cell in enumerate(head[layout.header]) if place not in used}
+    return Table(list(kept), scaled, units, dict(lines), separator, others)
 
 
 @dataclass(frozen=True)
@@ -104,24 +131,30 @@ def _heading_cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that finds the most numbers, in lines from all over the file."""
+def _separator(lines: list[str]) -> tuple[str, int]:
+    """The one that finds the most numbers, in lines from all over the file, and a row's cells."""
     sample = [line for line in lines[:: len(lines) // 50 + 1] if not COMMENT.match(line)]
 
-    def found(separator: str) -> int:
-        counts = (sum(map(is_number, _cells(line, separator))) for line in sample)
-        return sum(count for count in counts if count > 1)
+    def rows(separator: str) -> list[list[str]]:
+        split = (_cells(line, separator) for line in sample)
+        return [cells for cells in split if sum(map(is_number, cells)) > 1]
 
-    return max(_SEPARATORS, key=found)
+    best = max(_SEPARATORS, key=lambda one: sum(sum(map(is_number, row)) for row in rows(one)))
+    return best, max(map(len, rows(best)), default=0)
+
+
+def _marked(line: str, separator: str, width: int) -> str:
+    """A `;` starts a comment, and becomes `#`, unless it ends the empty first cell of a row."""
+    if not line.startswith(";"):
+        return line
+    cells = _cells(line, separator)
+    is_header = len(cells) == width and not line.startswith("; ")
+    is_row = separator == ";" and (is_header or any(map(is_number, cells)))
+    return line if is_row else f"# {line.lstrip('; ')}"
 
 
 def _width(cells: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
-
-
-def _best_column(quantity: Quantity, cells: list[str]) -> tuple[tuple[int, ...], int] | None:
-    ranked = [(rank, place) for place, cell in enumerate(cells) if (rank := quantity.rank(cell))]
-    return min(ranked, default=None)
 
 
 def _by_name(
@@ -129,28 +162,25 @@ def _by_name(
     lines: list[tuple[int, str]],
     head: list[list[str]],
     pair: tuple[Quantity, Quantity],
-    optional: Sequence[Quantity],
 ) -> _Layout | None:
     """The header is the line that names both quantities best."""
     headers = []
     for index, cells in enumerate(head):
         if not any(map(is_number, cells)):
-            first, second = (_best_column(quantity, cells) for quantity in pair)
+            first, second = (quantity.column(cells) for quantity in pair)
             if first and second and first[1] != second[1]:
-                headers.append(([a + b for a, b in zip(first[0], second[0], strict=True)], index))
+                rank = [a + b for a, b in zip(first[0], second[0], strict=True)]
+                headers.append((rank, index, first[1], second[1]))
     if not headers:
         return None
-    header = min(headers)[1]
-    cells, places = head[header], []
-    for quantity in (*pair, *optional):
-        if best := _best_column(quantity, cells):
-            rank, place = best
-            for other in cells[place + 1 :] if quantity in pair else ():
-                same_unit = quantity.unit(other) == quantity.unit(cells[place])
-                if quantity.rank(other) == rank and same_unit:
-                    reason = f"both {cells[place]!r} and {other!r} may be the {quantity.names[0]}."
-                    raise fault(file, lines[header][0], f"{reason} Rename or remove one.")
-            places.append((quantity, place))
+    _, header, first_place, second_place = min(headers)
+    cells, places = head[header], [(pair[0], first_place), (pair[1], second_place)]
+    for quantity, place in places:
+        for other in cells[place + 1 :]:
+            same_unit = quantity.unit(other) == quantity.unit(cells[place])
+            if quantity.rank(other) == quantity.rank(cells[place]) and same_unit:
+                reason = f"both {cells[place]!r} and {other!r} may be the {quantity.names[0]}."
+                raise fault(file, lines[header][0], f"{reason} Rename or remove one.")
     below = (index for index in range(header + 1, len(head)) if any(map(is_number, head[index])))
     return _Layout(header, next(below, len(head)), places, _width(cells))
 
@@ -217,7 +247,7 @@ def _unit_in_remarks(
     """As in `Units: ms, lbf` or `Thrust in lbf`. A remark that says more may be of other things."""
     if len(set(quantity.units.values())) < 2:
         return ""
-    pair = [one for one, _ in layout.places[:2]]
+    pair = [one for one, _ in layout.places]
     expected = _FILLERS.union(*({*one.names, *one.units} for one in pair))
     for index, (number, line) in enumerate(lines):
         said = set(words(line))
@@ -266,8 +296,7 @@ def _rows(
             rows.append((number, *wanted))
     if not 0 < len(rows) < DENSE_ROWS:
         return rows
-    # A curve that has fallen to zero lacks nothing after that. A run's copy is read as flown.
-    is_open = bool(re.search("[1-9]", rows[-1][2])) and not file.is_copy
+    is_open = bool(re.search("[1-9]", rows[-1][2]))  # a curve back at zero lacks nothing
     if missing := [number for number in gaps if number < rows[-1][0]] + halves * is_open:
         raise fault(file, missing[0], "a number is missing.")
     return rows
