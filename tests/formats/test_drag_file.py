@@ -1,9 +1,11 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from perilune.core.errors import InputError
+from perilune.core.input_files import FilePath
 from perilune.formats.drag_file import read_drag
 
 REAL = Path(__file__).parents[2] / ".." / "shared" / "data" / "drag"
@@ -62,6 +64,7 @@ def test_a_table_gives_the_same_drag_however_it_is_saved(form):
         ("x,mach,cd\n" + rows("0,{m},{c}\n") + "1,0.2,1.2\n1,0.5,1.2\n", "depends on 'x'"),
         ("brakes,mach,cd\n" + rows("0.5,{m},{c}\n1,{m},1.4\n"), "no row has the air brakes shut"),
         (rows("{m},{c}\n") + rows("{m},1.4\n"), "line 5: Mach 0.1 has a drag of both 0.5 and 1.4"),
+        (",Mach,Cd,Base\n" + rows("{m},{c},0.1\n"), "line 1: the header starts with an empty"),
         ("10,0.5\n200,0.4\n", "line 2: a Mach number lies between"),
         ("0.1,0.5\n0.2,-0.4\n", "line 2: a drag coefficient cannot be negative"),
     ],
@@ -69,6 +72,18 @@ def test_a_table_gives_the_same_drag_however_it_is_saved(form):
 def test_a_table_of_something_else_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_wide_header_over_narrow_rows_takes_no_memory_for_each_row():
+    header = "mach,cd" + "".join(f",c{place}" for place in range(1500))
+    Path("drag.csv").write_text(header + "".join(f"\n{row / 5000},0.4" for row in range(5000)))
+    file = FilePath.read("drag.csv")
+    tracemalloc.start()
+    try:
+        assert len(read_drag(file)[0]) == 5000
+        assert tracemalloc.get_traced_memory()[1] < 200 * len(file.content)
+    finally:
+        tracemalloc.stop()
 
 
 def flight():

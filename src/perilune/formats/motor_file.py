@@ -22,7 +22,7 @@ MIN_EXHAUST_M_S = 5.0  # a water rocket has 20; grams taken for kilograms give a
 MAX_UNITLESS_BURN_S = 200.0  # a longer one is more likely a logger's milliseconds
 MAX_PAUSE_S = 1.0  # in a log's burn; a motor that chuffs relights sooner
 MASS_TOLERANCE = 0.05  # of the propellant, between a mass column and burning as the impulse goes
-THRUSTCURVE_ORG = re.compile(r"^\W*contributor:|thrustcurve\.org", re.I)  # above its CSV's header
+THRUSTCURVE_ORG = re.compile(r"contributor:|thrustcurve\.org", re.I)  # above its CSV's header
 
 TIME = Quantity(
     (

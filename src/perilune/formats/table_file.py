@@ -3,6 +3,7 @@
 import csv
 import functools
 import re
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -35,11 +36,13 @@ class Table:
     other_headings: dict[int, str]  # by place
 
     def others(self) -> dict[str, list[str]]:
-        """The cells of the other columns, by heading."""
+        """The cells of the other columns that most rows reach, by heading."""
         rows = [_cells(self.source[line], self.separator) for line in self.lines]
+        width = statistics.median_high(map(len, rows))
         return {
             heading or f"column {place + 1}": ["".join(row[place : place + 1]) for row in rows]
             for place, heading in self.other_headings.items()
+            if place < width
         }
 
 
@@ -182,7 +185,11 @@ def _by_name(
                 reason = f"both {cells[place]!r} and {other!r} may be the {quantity.names[0]}."
                 raise fault(file, lines[header][0], f"{reason} Rename or remove one.")
     below = (index for index in range(header + 1, len(head)) if any(map(is_number, head[index])))
-    return _Layout(header, next(below, len(head)), places, _width(cells))
+    start = next(below, len(head))
+    if not cells[0] and start < len(head) and head[start][0] and len(head[start]) < _width(cells):
+        reason = "the header starts with an empty cell, and is wider than the rows. Line them up."
+        raise fault(file, lines[header][0], reason)
+    return _Layout(header, start, places, _width(cells))
 
 
 def _by_place(
