@@ -48,7 +48,8 @@ class Cluster(NamedTuple):
 
 
 @contextlib.contextmanager
-def ray_cluster(**environment):
+def ray_cluster(gpus=0, **environment):
+    """The head declares `gpus`, which Ray hands out whether or not they exist."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     address = f"127.0.0.1:{port}"
@@ -61,8 +62,9 @@ def ray_cluster(**environment):
                 f"--port={port}",
                 "--include-dashboard=false",
                 "--no-monitor",
+                f"--num-gpus={gpus}",
             ],
-            root / "node": [f"--address={address}"],
+            root / "node": [f"--address={address}", "--num-gpus=0"],
         }
         nodes = [
             stack.enter_context(_node(home, [*role, f"--temp-dir={root}"], environment))
@@ -86,7 +88,6 @@ def _node(home, role, environment):
         "--block",
         "--node-ip-address=127.0.0.1",
         "--num-cpus=1",
-        "--num-gpus=0",
         "--object-store-memory=100000000",
         "--min-worker-port=0",  # any free port
         "--max-worker-port=0",

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray joins nodes
 def cluster():
     # Ray's own patience with a silent node is half a minute.
     impatient = {"RAY_health_check_period_ms": "300", "RAY_health_check_failure_threshold": "3"}
-    with ray_cluster(PYTHONPATH=PATHS, **impatient) as started:
+    with ray_cluster(gpus=1, PYTHONPATH=PATHS, **impatient) as started:
         yield started
 
 
@@ -96,6 +96,23 @@ def test_a_vehicles_files_travel_with_it(client):
     local = perilune.evaluate("air-brakes", **options)
     printed = client(f"print(perilune.evaluate('air-brakes.toml', ray=RAY, **{options}).to_json())")
     assert printed == local.to_json()
+
+
+def test_only_a_job_that_asks_for_a_gpu_sees_one_and_it_has_a_process_to_itself(client):
+    printed = client("""
+import json, os, pathlib
+from perilune.runs.workers import Job, hire
+
+def seen(*_):
+    return os.environ.get("CUDA_VISIBLE_DEVICES"), os.getpid()
+
+with hire(2, RAY) as workers:
+    jobs = [Job(seen, pathlib.Path(), gpu) for gpu in (False, False, True, True, False, False)]
+    print(json.dumps([future.result() for future in [*map(workers.submit, jobs)]]))
+""")
+    cards, pids = zip(*json.loads(printed), strict=True)
+    assert cards == ("", "", "0", "0", "", "")
+    assert pids.count(pids[2]) == pids.count(pids[3]) == 1
 
 
 def test_a_sweep_that_loses_a_node_equals_the_local_one(client, cluster):

@@ -26,3 +26,9 @@ def test_a_job_that_cannot_be_sent_says_so(tmp_path):
     lock = threading.Lock()
     with hire(1, None) as workers, pytest.raises(JobError, match="cannot be sent"):
         workers.submit(Job(lambda *_: lock, tmp_path)).result()
+
+
+def test_a_workers_standard_input_is_not_the_pipe_that_it_waits_on(tmp_path):
+    """On Windows that hangs the loading of a DLL, and anywhere it hangs a job that reads it."""
+    with hire(1, None) as workers:
+        assert workers.submit(Job(lambda *_: os.read(0, 1), tmp_path)).result(120) == b""

@@ -44,7 +44,9 @@ class RayWorkers(Workers):
         self._resources = ray.cluster_resources()
         super().__init__(count or min(max(int(self._resources.get("CPU", 0)), 1), MAX_WORKERS))
         # The retries are ours, so that they start from the latest checkpoint.
-        self._task = ray.remote(num_cpus=1, max_retries=0)(_task)
+        self._cpu_task = ray.remote(num_cpus=1, max_retries=0)(_cpu_task)
+        # JAX keeps its card until the process ends, so that process takes no second job.
+        self._gpu_task = ray.remote(num_cpus=1, num_gpus=1, max_calls=1, max_retries=0)(_task)
         self._running: set[Any] = set()
         self._starting = threading.Lock()
         self._version = _version()
@@ -58,7 +60,7 @@ class RayWorkers(Workers):
         with self._starting:
             if self.closing.is_set():
                 raise WorkerLostError("stopped")
-            stream = self._task.options(num_gpus=int(job.needs_gpu)).remote(*given)
+            stream = (self._gpu_task if job.needs_gpu else self._cpu_task).remote(*given)
             self._running.add(stream)
         try:
             for reference in stream:
@@ -135,6 +137,12 @@ def _write_files(folder: Path, contents: Files) -> None:
     """In the order that training keeps: the checkpoint and the verdict vouch for the rest."""
     for name in sorted(contents, key=lambda name: (name == EVALUATION, name == CHECKPOINT)):
         files.write(folder / name, contents[name])
+
+
+def _cpu_task(*given: Any) -> Iterator[Message]:
+    """Ray shows every card to a task that asked for none, and all such would take the first."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    yield from _task(*given)
 
 
 def _task(

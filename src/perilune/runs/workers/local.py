@@ -1,7 +1,7 @@
 """Workers on this machine: fresh interpreters, each on a pair of pipes.
 
 `multiprocessing` is no use here. Forking hangs once JAX is loaded, and spawning runs the user's
-script again unless it has a `__main__` guard.
+script again unless it has a `__main__` guard. loky's workers outlive a parent that is killed.
 """
 
 import contextlib
@@ -26,15 +26,17 @@ from perilune.runs.workers.base import (
     perform,
 )
 
-# Ctrl-C is the parent's to act on. Whatever an environment prints must stay out of the pipe.
+# Ctrl-C is the parent's to act on. The pipes leave the standard streams, which an environment may
+# use; and on Windows, a thread that waits on standard input hangs the loading of NumPy's DLLs.
 PROGRAM = f"""
 import os, signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-replies = os.fdopen(os.dup(1), "wb")
+requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[1:]
 from {__name__} import serve
-serve(sys.stdin.buffer, replies)
+serve(requests, replies)
 """
 Process = subprocess.Popen[bytes]
 
