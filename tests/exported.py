@@ -34,11 +34,15 @@ def _floats(array):
 class Compiled:
     """The files that `export` returned, under the name `policy`, built for this machine."""
 
-    def __init__(self, files):
+    def __init__(self, files, *flags):
         self.header = files[0].read_text()
         # A new folder each time, since a library that is already loaded is not loaded again.
         library = Path(tempfile.mkdtemp(dir=files[0].parent), "policy.so").resolve()
-        run("cc", *STRICT, "-O1", "-shared", "-fPIC", *files[1:], "-lm", "-o", library)
+        objects = [library.with_name(f"{file.name}.o") for file in files[1:]]
+        for file, built in zip(files[1:], objects, strict=True):
+            run("cc", *STRICT, "-O1", *flags, "-fPIC", "-c", file, "-o", built)
+        # Without the flags: linked with -ffast-math, it would change how this process rounds.
+        run("cc", "-shared", *objects, "-lm", "-o", library)
         self.library = ctypes.CDLL(str(library))
         actions = re.search(r"POLICY_ACTIONS (\d+)", self.header)
         self.actions = int(actions[1]) if actions else None

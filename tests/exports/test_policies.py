@@ -138,7 +138,11 @@ def test_the_header_names_each_input_and_output_and_the_period(cli, lander_run):
     assert "int policy_2_land_act(const float *observation);" in header
     assert re.search(r"observation\[4\] +angle_rad", header)
     assert re.search(r"returns 2 +main", header) and "period: 0.02 s" in header
-    assert re.findall("#include (.*)", Path("c/2-land.c").read_text()) == ['"2-land.h"', "<math.h>"]
+    assert re.findall("#include (.*)", Path("c/2-land.c").read_text()) == [
+        '"2-land.h"',
+        "<math.h>",
+        "<stdint.h>",
+    ]
 
 
 def test_a_name_cannot_escape_its_comment_and_a_nan_gives_an_action_in_bounds(

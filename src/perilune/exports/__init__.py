@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from perilune.core.errors import InputError
 from perilune.core.notices import log
 from perilune.core.outputs import check_outputs, is_ours
 from perilune.exports.c_files import VECTORS_ENDING, c_files
+from perilune.exports.c_names import check_stem
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer
 from perilune.exports.onnx_model import onnx_model
@@ -39,14 +39,16 @@ def write_onnx(run: Run, path: Path, overwrite: bool) -> list[Path]:
 
 
 def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
-    if not re.fullmatch(r"[\w .+-]+", stem.name, re.ASCII):
-        raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
+    check_stem(stem)
     paths = {ending: stem.with_name(stem.name + ending) for ending in (".h", ".c", VECTORS_ENDING)}
     check_outputs(paths[".h"], paths[".c"], overwrite=overwrite)
+    namesake = paths[VECTORS_ENDING].with_suffix(".h")  # another export's, of --out NAME_test
     policy, mission = _exportable(run)
     scenario, computer = run.config.scenario, None
     if mission and mission.onboard and isinstance(scenario, CompiledScenario):
         check_outputs(paths[VECTORS_ENDING], overwrite=overwrite)
+        if is_ours(namesake):
+            raise InputError(f"{paths[VECTORS_ENDING]} is another export. Choose another --out.")
         (flight,) = record(scenario, policy.act, episodes=1, seed=0)
         computer = Computer(mission, mission.onboard, scenario.states(flight.snapshots))
     interface = Interface.of(run, policy, mission)
@@ -54,7 +56,8 @@ def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
     contents = {paths[ending]: text.encode() for ending, text in texts.items()}
     # An earlier policy's test vectors would not compile beside this one.
-    files.write_together(contents, removed=filter(is_ours, [paths[VECTORS_ENDING]]))
+    is_stale = is_ours(paths[VECTORS_ENDING]) and not is_ours(namesake)
+    files.write_together(contents, removed=[paths[VECTORS_ENDING]] if is_stale else [])
     log.info("%s", interface.origin)
     return list(contents)
 

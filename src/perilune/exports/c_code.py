@@ -30,9 +30,10 @@ _FORMS = {
     "where": "({} ? {} : {})",
 }
 # On a Cortex-M4 these are two instructions, and fminf is a call. A NaN in `a` gives `b`.
+# The template defines HIDDEN_NAN, which keeps that so under -ffast-math.
 _HELPERS = {
-    "minimum": "static float lesser(float a, float b) { return a < b ? a : b; }",
-    "maximum": "static float greater(float a, float b) { return a > b ? a : b; }",
+    "minimum": "static float lesser(float a, float b) { return a < b && !HIDDEN_NAN(a) ? a : b; }",
+    "maximum": "static float greater(float a, float b) { return a > b && !HIDDEN_NAN(a) ? a : b; }",
 }
 
 Index = tuple[str, ...]  # C expressions, one for each axis

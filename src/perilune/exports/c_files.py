@@ -11,6 +11,7 @@ import jinja2
 
 from perilune.core.outputs import MARK
 from perilune.exports.c_code import TYPES, Source, literal, wrapped
+from perilune.exports.c_names import check_members
 from perilune.exports.graph import Node, kind_of
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer, Fields, Vector, key_in
@@ -50,6 +51,8 @@ def c_files(
             )
             for each in vectors
         ]
+        first = vectors[0]
+        check_members([*first.sensors, *first.memory, *first.commands], triggers)
         context |= {"onboard": onboard, "observe": observe, "command": command}
         context |= {"triggers": triggers, "vectors": vectors, "tolerances": _tolerances(vectors)}
     context |= {"stem": stem, "p": prefix, "P": prefix.upper(), "source": source}
