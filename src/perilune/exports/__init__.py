@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 from perilune.core import files
@@ -10,6 +9,7 @@ from perilune.core.errors import InputError
 from perilune.core.notices import log
 from perilune.core.outputs import check_outputs, is_ours
 from perilune.exports.c_files import VECTORS_ENDING, c_files
+from perilune.exports.c_names import check_stem
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer
 from perilune.exports.onnx_model import onnx_model
@@ -33,14 +33,16 @@ def write_onnx(run: Run, path: Path, overwrite: bool) -> list[Path]:
 
 
 def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
-    if not re.fullmatch(r"[\w .+-]+", stem.name, re.ASCII):
-        raise InputError(f"{stem}: name C files with ASCII letters, digits, '_' and '-'.")
+    check_stem(stem)
     paths = {ending: stem.with_name(stem.name + ending) for ending in (".h", ".c", VECTORS_ENDING)}
     check_outputs(paths[".h"], paths[".c"], overwrite=overwrite)
+    namesake = paths[VECTORS_ENDING].with_suffix(".h")  # another export's, of --out NAME_test
     policy, scenario = _exportable(run)
     computer = None
     if scenario and scenario.definition.onboard and not scenario.camera:
         check_outputs(paths[VECTORS_ENDING], overwrite=overwrite)
+        if is_ours(namesake):
+            raise InputError(f"{paths[VECTORS_ENDING]} is another export. Choose another --out.")
         (flight,) = record(scenario, policy, episodes=1, seed=0)
         computer = Computer(
             scenario.mission, scenario.definition.onboard, scenario.states(flight.snapshots)
@@ -50,7 +52,8 @@ def write_c(run: Run, stem: Path, overwrite: bool) -> list[Path]:
     texts = c_files(stem.name, action_of(policy), interface, computer, vectors)
     contents = {paths[ending]: text.encode() for ending, text in texts.items()}
     # An earlier policy's test vectors would not compile beside this one.
-    files.write_together(contents, removed=filter(is_ours, [paths[VECTORS_ENDING]]))
+    is_stale = is_ours(paths[VECTORS_ENDING]) and not is_ours(namesake)
+    files.write_together(contents, removed=[paths[VECTORS_ENDING]] if is_stale else [])
     log.info("%s", interface.origin)
     return list(contents)
 
