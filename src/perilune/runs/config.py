@@ -67,9 +67,12 @@ class RunConfig:
 
     def write(self, path: Path) -> None:
         """As a mission file, with copies of the files that it names in a folder beside it."""
-        for name, file in self.input_files().items():
-            files.write(path.parent / name, file.content)
+        self.write_inputs(path.parent)
         files.write(path, self.to_toml().encode())  # last, so that all it names is there
+
+    def write_inputs(self, folder: Path) -> None:
+        for name, file in self.input_files().items():
+            files.write(folder / name, file.content)
 
     def to_toml(self) -> str:
         try:

@@ -144,9 +144,8 @@ class Run:
 
     def copy_controller(self, folder: Path) -> None:
         """Makes a run there that can fly, in the format that this one is in."""
-        for name in {CONFIG, POLICY, *self.config.input_files()}:
-            if (self.path / name).exists():
-                files.write(folder / name, (self.path / name).read_bytes())
+        for path in [self.path / CONFIG, *self.path.glob(POLICY), *self.path.glob(f"{COPIES}/*/*")]:
+            files.write(folder / path.relative_to(self.path), path.read_bytes())
 
     @property
     def verdict(self) -> Verdict:
