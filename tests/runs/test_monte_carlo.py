@@ -54,14 +54,13 @@ def test_ranges_of_seeds_flown_apart_join_into_the_same_verdict():
     scenario = configure("lander-wind", {}).scenario
     act = scenario.pilot("scripted")
     parts = [monte_carlo(scenario, act, count, seed) for count, seed in ((70, 3), (230, 73))]
-    whole = monte_carlo(scenario, act, 300, 3).verdict
+    whole = Verdict.of(monte_carlo(scenario, act, 300, 3))
     assert whole.failure_analysis["tested"]
     assert Verdict.of(Episodes.joined(parts)).to_json() == whole.to_json()
 
 
 def test_an_outside_environments_failures_are_traced_to_its_first_observation():
-    scenario = configure("gym:Threshold-v0", {}).scenario
-    verdict = monte_carlo(scenario, lambda seen: np.zeros(len(seen), int), 400, 0).verdict
+    verdict = perilune.evaluate("gym:Threshold-v0", pilot=lambda _: 0, episodes=400)
     (factor,) = verdict.failure_analysis["factors"]
     assert (factor["name"], factor["where"]) == ("start_observation_1", "above")
     assert factor["bounds"] == [pytest.approx(0.75, abs=0.05)]

@@ -82,9 +82,9 @@ def test_a_damaged_file_is_named(run_copy, name, use, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(run_copy, monkeypatch):
     config = run_copy / "config.toml"
-    config.write_text(config.read_text().replace("format = 1", "format = 2\nnew_key = 1"))
+    config.write_text(config.read_text().replace("format = 2", "format = 3\nnew_key = 1"))
     with monkeypatch.context() as patch:
-        patch.setattr(storage.migrations, "FORMAT", 2)
+        patch.setattr(storage.migrations, "FORMAT", 3)
         storage.save(run_copy / "policy.safetensors", "policy", {}, {})
     for use in (perilune.resume, perilune.load_policy):
         with pytest.raises(InputError, match="newer perilune"):

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import perilune
 from perilune.core.errors import DivergedError, InputError, PeriluneError
 from perilune.runs import training
 from perilune.runs.run import Run
+from perilune.runs.trainer import Position
 
 STEPS = 400_000
 
@@ -165,3 +168,17 @@ def test_every_learner_resumes_exactly(mission, learner, steps):
     with pytest.raises(KeyboardInterrupt):
         perilune.train(mission, out="broken", progress=press, **options)
     assert_same(perilune.resume("broken", pictures=False), perilune.train(mission, **options))
+
+
+@given(st.lists(st.tuples(st.integers(180, 200), st.floats(-9, 9)), min_size=1, max_size=12))
+@example([(200 - 2 * fall, float(fall)) for fall in range(8)])  # each a point under the last
+def test_the_best_policy_stays_within_a_point_of_the_top(validations):
+    position = Position()
+    kept = [one for one in validations if position.takes_as_best(one[0] / 200, one[1])][-1]
+    assert kept[0] >= max(successes for successes, _ in validations) - 2
+
+
+def test_within_a_point_of_the_top_the_higher_return_wins():
+    position = Position()
+    taken = [position.takes_as_best(*one) for one in [(1.0, 5.0), (0.99, 6.0), (1.0, 5.5)]]
+    assert taken == [True, True, False]

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from perilune.runs.config import RunConfig
 from perilune.runs.episodes import Episodes, monte_carlo
-from perilune.runs.fliers import Flier
-from perilune.runs.run import Run
+from perilune.runs.fliers import Flier, flier_in
+from perilune.runs.run import POLICY, Run
 from perilune.runs.trainer import Row, Trainer
 
 if TYPE_CHECKING:
@@ -55,7 +55,10 @@ def resume(
     run: Run, gallery: Gallery | None, progress: Progress | None, first_seed: int = 0
 ) -> Run:
     """Its verdict is on the episodes from `first_seed` on."""
-    config = dataclasses.replace(run.config, scenario=run.config.scenario.with_names(run.names))
+    scenario = run.config.scenario.with_names(run.names)
+    if (run.path / POLICY).exists():
+        flier_in(run.config.scenario, run, None)  # refuses one that no longer fits the mission
+    config = dataclasses.replace(run.config, scenario=scenario)
     with contextlib.ExitStack() as closing:
         return _finish(run, Trainer(config, closing), gallery, progress, first_seed)
 

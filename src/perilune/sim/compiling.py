@@ -58,6 +58,12 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr([OPTIONS, *_contents(values, set())]).encode()).hexdigest()[:24]
 
 
+def names_in(*functions: object) -> set[str]:
+    """Every name and text in the code that these functions reach."""
+    parts = (part if type(part) is tuple else (part,) for part in _contents(functions, set()))
+    return {word for part in parts for word in part if isinstance(word, str)}
+
+
 def kernel(function: Any) -> Any:
     """An entry point from Python: compiled on its first call, cached on disk, free of the GIL."""
     import numba
@@ -93,7 +99,7 @@ def _contents(value: Any, seen: set[object]) -> Iterator[object]:
             for part in (value.__code__, value.__defaults__, *_referents(value)):
                 yield from _contents(part, seen)
     elif isinstance(value, CodeType):
-        yield value.co_code, value.co_names, value.co_varnames
+        yield value.co_code, value.co_varnames, *value.co_names
         yield from _contents(value.co_consts, seen)
     elif isinstance(value, tuple):
         yield len(value), getattr(value, "_fields", None)

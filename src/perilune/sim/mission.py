@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.errors import InputError
-from perilune.sim.compiling import digest
+from perilune.sim.compiling import digest, names_in
 from perilune.sim.defaults import completed
 from perilune.sim.definition import Actions, Definition
 from perilune.sim.observation import Input, Observation, chosen
@@ -119,8 +119,13 @@ class Mission:
 
     @property
     def digest(self) -> str:
-        """Changes with the code of the rules, and with the params."""
-        return digest(self.rules, self.ledger, self.time_limit_steps, *leaves(self.params).values())
+        """Changes with the code of the rules, and with those params that take part in a flight."""
+        given, fields = self._given, leaves(self.params)
+        world = [getattr(given, name) for name in (*Rules._fields, "step_s", "actions")]
+        # A user's constant of the controller lies in the world's params too, where nothing reads it.
+        read = names_in(*world, given.onboard and given.onboard.sense) | {"onboard", "_half_widths"}
+        values = [fields[name] for name in fields if name.partition(".")[0] in read]
+        return digest(self.rules, self.ledger, self.time_limit_steps, *values)
 
 
 def _unpickled(definition: bytes, params: Array, observed: Sequence[str]) -> Mission:
