@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from perilune.runs.training import Gallery
 
+Device = Literal["auto", "cpu", "gpu"]
 PathLike = str | os.PathLike[str]
 Pilot = Any  # a name, a function of an observation, or an object such as a model
 Progress = Callable[[dict[str, Any]], None]
@@ -25,6 +26,7 @@ def training_changes(
     seed: int | None,
     steps: int | None,
     episodes: int | None,
+    device: Device | None,
 ) -> dict[str, Any]:
     """`settings`, with the options of `train` that are given laid over them."""
     given = {
@@ -32,6 +34,7 @@ def training_changes(
         "seed": seed,
         "learner.steps": steps,
         "learner.episodes": episodes,
+        "learner.device": device,
     }
     return {**(settings or {}), **{key: value for key, value in given.items() if value is not None}}
 

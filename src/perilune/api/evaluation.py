@@ -26,12 +26,21 @@ def evaluate(
     overwrite: bool = False,
     ray: str | None = None,
 ) -> Verdict:
-    """Fly a run's policy, or a `pilot` in a run's or a mission's world. Episode k has `seed + k`.
+    """Fly fresh episodes and give a verdict.
 
-    A pilot is a scripted one's name, `module:name`, or a function of an observation.
-    `settings` changes the mission for this evaluation. `nominal` turns its dispersions off.
-    `optimum` adds the gap to the best possible flights. `trajectories` names a CSV file to write.
-    `ray` is the address of a Ray cluster to share the episodes over.
+    Args:
+        run: The run's folder or, with `pilot`, a mission.
+        pilot: What flies in place of a learned policy: a scripted pilot's name, or your own
+            function of an observation, which can be named as module:name.
+        episodes: How many to fly; otherwise 1,000, or 100 of a gym:ID.
+        seed: Episode k has this seed + k.
+        simulator: Ours, or the Gymnasium environment that the mission mirrors.
+        settings: Changes the world, and never a run's controller, as in `{"wind.enabled": True}`.
+        nominal: Turn the vehicle's dispersions off.
+        optimum: Also give the gap to the least propellant.
+        trajectories: A .csv file for every step of every episode.
+        overwrite: Replace a file that perilune did not write.
+        ray: Share the episodes over this Ray cluster: its head's HOST:PORT, or auto.
     """
     from perilune.runs import evaluation
     from perilune.runs.fliers import flier_of

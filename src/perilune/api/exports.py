@@ -17,9 +17,15 @@ def export(
     format: Literal["onnx", "c"] | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write a run's policy as the ONNX model `out`, or as `out`.c and `out`.h. Returns the files.
+    """Write a run's policy as C for a flight computer, or as an ONNX model.
 
-    Without a `format`, it is ONNX if `out` ends in .onnx, and otherwise C.
+    Returns the files.
+
+    Args:
+        run: The run's folder.
+        out: The ONNX file, or the name of the .c and the .h file; otherwise policy.
+        format: Unless given: onnx if `out` ends in .onnx, and otherwise c.
+        overwrite: Replace a file that perilune did not write.
     """
     from perilune.runs.run import Run
 

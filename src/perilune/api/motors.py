@@ -12,9 +12,11 @@ if TYPE_CHECKING:
 
 
 def motor(file: PathLike, *, name: str | None = None) -> Motor:
-    """The thrust curve in a RASP `.eng`, RockSim `.rse` or CSV file, as a vehicle would fly it.
+    """Read a thrust curve as a vehicle would fly it: its impulse, burn time, thrust and masses.
 
-    `name` chooses among several motors in one file.
+    Args:
+        file: A RASP .eng, RockSim .rse or CSV file.
+        name: Which motor, if the file holds several.
     """
     from perilune.formats.motor_file import read_motor
 

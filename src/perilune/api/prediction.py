@@ -29,9 +29,14 @@ def predict(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Scores:
-    """Score a run's world model on episodes of random actions. Episode k has `seed + k`.
+    """Score a run's world model on fresh episodes of random actions, and render its predictions.
 
-    `out` names a PNG for a sheet of pictures. A film goes beside it, with the suffix `.gif`.
+    The other arguments are as in `evaluate`.
+
+    Args:
+        run: The folder of a run of the world-model learner.
+        out: A .png file for a sheet of pictures. A film goes beside it, as .gif.
+        episodes: How many to record; otherwise 500, or 50 of a gym:ID.
     """
     from perilune.reports.predictions import write_predictions
     from perilune.runs import prediction

@@ -20,9 +20,13 @@ def replay(
     nominal: bool = False,
     overwrite: bool = False,
 ) -> str:
-    """Draw the episode of `seed` as a GIF, an MP4, a PNG of its path or an HTML page.
+    """Render one episode as a film, a picture of its path, or a web page that plays it.
 
-    The options are as in `evaluate`, whose episode this repeats exactly. Returns its outcome.
+    Returns its outcome. The other arguments are as in `evaluate`.
+
+    Args:
+        out: The file to write: .gif, .mp4, .png or .html.
+        seed: Repeats exactly the episode that has this seed in an evaluation.
     """
     from perilune.reports.replay import PAGE, check_suffix, write_replay
     from perilune.runs.episodes import check_episodes

@@ -22,10 +22,15 @@ def report(
     nominal: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write an HTML file that works offline, on runs or folders of runs. Returns its path.
+    """Write the evidence on some runs as one web page, which works offline.
 
-    It gives the verdict that each run holds. With any of the options, which are as in `evaluate`,
-    every run is judged afresh.
+    Returns its path. It gives the verdict that each run holds. With `episodes`, `seed`, `settings`
+    or `nominal`, every run is judged afresh. The other arguments are as in `evaluate`.
+
+    Args:
+        runs: Runs' folders, or folders that hold runs.
+        out: The .html file to write.
+        episodes: Judge every run afresh, on this many.
     """
     from perilune.reports import wording
     from perilune.runs.episodes import check_episodes

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from tyro import conf
 
 from perilune.api.sweeps import SEEDS
-from perilune.api.tuning import SEEDS_PER_TRIAL, TRIALS, tune
+from perilune.api.tuning import tune
 from perilune.cli import sweeps
 from perilune.cli.arguments import Changes, Count
 from perilune.cli.commands.sweep import ManyRuns
@@ -17,7 +17,7 @@ from perilune.cli.progress import jobs_bar
 class Tune(ManyRuns):
     """Search for better settings, confirm them on fresh seeds, and write a file for train."""
 
-    trials: Annotated[int, conf.arg(metavar="N")] = TRIALS
+    trials: Annotated[int, conf.arg(metavar="N")] = 30
     """How many sets of values to try."""
     search: Annotated[conf.UseAppendAction[list[str]], conf.arg(metavar="KEY=VALUES")] = field(
         default_factory=list
@@ -26,7 +26,7 @@ class Tune(ManyRuns):
     Without it, the learner's rates, discount and exploration are varied."""
     score: Annotated[Literal["return", "success"] | None, conf.arg(metavar="return|success")] = None
     """What to raise: the return, or the success rate if the mission's own settings are varied."""
-    seeds: Annotated[int, conf.arg(metavar="N")] = SEEDS_PER_TRIAL
+    seeds: Annotated[int, conf.arg(metavar="N")] = 3
     """For each trial that is not pruned."""
     confirm: Annotated[int, conf.arg(metavar="N")] = SEEDS
     """Fresh seeds for the winner, and for the untuned settings beside it."""
