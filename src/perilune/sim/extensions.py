@@ -42,12 +42,31 @@ def _store(writer: Writer, value: Any, gain: float, low: float, high: float) -> 
     """Has a compiled form for each kind of value."""
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _store_next(typing: Any, writer: Any, value: Any, low: Any, high: Any) -> Any:
+    """With no branch, since each of an `observe`'s many would slow its compilation.
+
+    An input that is not observed, or is one too many, is stored on the stack. A NaN is kept.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row, places, declared, added = cgutils.unpack_tuple(builder, arguments[0])
+        (value, low, high), at = arguments[1:], builder.load(added)
+        builder.store(builder.add(at, at.type(1)), added)
+        value = builder.select(builder.fcmp_ordered("<", value, low), low, value)
+        value = builder.select(builder.fcmp_ordered(">", value, high), high, value)
+        value = context.cast(builder, value, types.float64, writer[0].dtype)
+        is_declared = builder.icmp_signed("<", at, declared)
+        place = builder.load(builder.gep(places, [builder.select(is_declared, at, at.type(0))]))
+        is_observed = builder.and_(is_declared, builder.icmp_signed(">=", place, place.type(0)))
+        nowhere = cgutils.alloca_once(builder, value.type)
+        builder.store(value, builder.select(is_observed, builder.gep(row, [place]), nowhere))
+
+    return types.void(writer, *[types.float64] * 3), emit
+
+
 def _store_number(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
-    at = writer.added[0]
-    writer.added[0] = at + 1
-    if at < writer.declared and writer.places[at] >= 0:
-        scaled = value * gain
-        writer.row[writer.places[at]] = low if scaled < low else high if scaled > high else scaled
+    _store_next(writer, value * gain, low, high)
 
 
 def _store_each(writer: Writer, value: Any, gain: float, low: float, high: float) -> None:
