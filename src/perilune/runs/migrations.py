@@ -14,7 +14,7 @@ import numpy as np
 
 from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
-from perilune.core.tables import Tables, stack
+from perilune.core.tables import Tables, flattened, stack
 from perilune.sim.loading import DEFINITION
 from perilune.sim.records import Array
 
@@ -48,12 +48,11 @@ def settings(tables: Tables, source: object) -> Tables:
 
 
 def search_settings(saved: Tables, now: Tables, source: object) -> Tables:
-    """A setting that is newer than a search has the value that it would be given now."""
+    """Settings have come and gone since, so only those that both have can differ."""
     if not is_old(saved.get("format"), source):
         return saved
-    return stack(
-        now, {key: value for key, value in saved.items() if key in now.keys() - {"format"}}
-    )
+    old = flattened(saved)
+    return stack(now, {key: old[key] for key in flattened(now).keys() & old.keys() - {"format"}})
 
 
 def names(config: Tables) -> dict[str, Any]:

@@ -60,13 +60,17 @@ class Driver:
         self._action_bounds = np.array(bounds, float)
         self._action_shape = (slots, *(space.shape or ()))
         self._actions = np.zeros((slots, self._action_bounds.shape[1]))
-        self._step, self._places = Step.zeros(slots, len(mission.inputs)), mission.places
+        self._step = written = Step.zeros(slots, len(mission.inputs))
+        places = np.zeros(0, int)
+        if mission.inputs != mission.declared:  # as for a run that is older than its mission's code
+            written, places = Step.zeros(slots, len(mission.declared)), mission.places
+        self._declared = written.observation, written.final_observation, places
         self._threads = threads
         self._pool = self._new_pool()
 
     @property
     def _arrays(self) -> tuple[Array, ...]:
-        return self.records, self.shared, self._actions, self.tallies, self._places, *self._step
+        return self.records, self.shared, self._actions, self.tallies, *self._declared, *self._step
 
     def _new_pool(self) -> ThreadPool:
         return ThreadPool(kernels.batch_kernel(self.mission.rules), self._threads, *self._arrays)
@@ -178,6 +182,8 @@ class Driver:
                 return
         for name, view in fields.items():
             view[:] = saved[f"slots.{name}"]
+        if len(places := self._declared[2]):  # a slot that rests is not observed again
+            self._declared[0][:, places] = self._step.observation
 
     def close(self) -> None:
         pass

@@ -19,7 +19,6 @@ class Writer(NamedTuple):
     """An `Observation` in a kernel. Of bare pointers, so that all of it stays in registers."""
 
     row: Any
-    places: Any  # in the row, of each input that is added; -1 for one that is not observed
     declared: int
     added: Any
 
@@ -46,21 +45,19 @@ def _store(writer: Writer, value: Any, gain: float, low: float, high: float) -> 
 def _store_next(typing: Any, writer: Any, value: Any, low: Any, high: Any) -> Any:
     """With no branch, since each of an `observe`'s many would slow its compilation.
 
-    An input that is not observed, or is one too many, is stored on the stack. A NaN is kept.
+    An input that is one too many is stored on the stack. A NaN is kept.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row, places, declared, added = cgutils.unpack_tuple(builder, arguments[0])
+        row, declared, added = cgutils.unpack_tuple(builder, arguments[0])
         (value, low, high), at = arguments[1:], builder.load(added)
         builder.store(builder.add(at, at.type(1)), added)
         value = builder.select(builder.fcmp_ordered("<", value, low), low, value)
         value = builder.select(builder.fcmp_ordered(">", value, high), high, value)
         value = context.cast(builder, value, types.float64, writer[0].dtype)
         is_declared = builder.icmp_signed("<", at, declared)
-        place = builder.load(builder.gep(places, [builder.select(is_declared, at, at.type(0))]))
-        is_observed = builder.and_(is_declared, builder.icmp_signed(">=", place, place.type(0)))
         nowhere = cgutils.alloca_once(builder, value.type)
-        builder.store(value, builder.select(is_observed, builder.gep(row, [place]), nowhere))
+        builder.store(value, builder.select(is_declared, builder.gep(row, [at]), nowhere))
 
     return types.void(writer, *[types.float64] * 3), emit
 
@@ -113,20 +110,17 @@ def _for_critic(self: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def writer_of(typing: Any, row: Any, places: Any) -> Any:
+def writer_of(typing: Any, row: Any) -> Any:
     """Its counter lives on the caller's stack."""
-    members = [types.CPointer(row.dtype), types.CPointer(places.dtype), types.intp]
-    kind = types.NamedTuple([*members, types.CPointer(types.intp)], Writer)
+    members = [types.CPointer(row.dtype), types.intp, types.CPointer(types.intp)]
+    kind = types.NamedTuple(members, Writer)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row, places = (
-            context.make_array(kind)(context, builder, argument)
-            for kind, argument in zip(signature.args, arguments, strict=True)
-        )
+        array = context.make_array(row)(context, builder, arguments[0])
         added = cgutils.alloca_once_value(builder, context.get_constant(types.intp, 0))
-        return context.make_tuple(builder, kind, [row.data, places.data, places.nitems, added])
+        return context.make_tuple(builder, kind, [array.data, array.nitems, added])
 
-    return kind(row, places), emit
+    return kind(row), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -138,6 +132,23 @@ def zero(typing: Any, record: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(record), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def borrowed(typing: Any, arrays: Any) -> Any:
+    """A tuple of arrays that its caller keeps alive, with no references to count.
+
+    Wherever code may raise, Numba counts them at each call, and threads then fight over the count.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = zip(arrays, cgutils.unpack_tuple(builder, arguments[0]), strict=True)
+        views = [context.make_array(kind)(context, builder, array) for kind, array in given]
+        for view in views:
+            view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return context.make_tuple(builder, arrays, [view._getvalue() for view in views])
+
+    return arrays(arrays), emit
 
 
 def _copy_array(into: Any, given: Any) -> None:

@@ -12,7 +12,7 @@ from perilune.sim.compiling import compiled, kernel
 from perilune.sim.definition import FLYING, Pilot
 from perilune.sim.drawing.coverage import Canvas, clear, fill
 from perilune.sim.drawing.frames import SIDE_PX, View
-from perilune.sim.extensions import writer_of, zero
+from perilune.sim.extensions import borrowed, writer_of, zero
 from perilune.sim.mission import Mission, Rules
 from perilune.sim.random import Stream, next_seed, seed_stream
 from perilune.sim.records import Array, Record, record_dtype
@@ -45,6 +45,9 @@ class Control(Record):
     time_limit_steps: int  # 0 for none
     endings: int
     first_term: int
+    # Faults of a mission. They are raised once the loop is over.
+    has_stray_outcome: bool
+    has_stray_inputs: bool
 
 
 def slot_dtype(mission: Mission) -> np.dtype[np.void]:
@@ -96,7 +99,8 @@ def slot_functions(rules: Rules) -> SlotFunctions:
             # However it is judged, the episode is only cut short, so its value still bootstraps.
             slot.outcome, ending = TRUNCATED, at_time_limit(slot.state, params) + 0
         if not FLYING <= ending <= control.endings:
-            raise ValueError("an outcome was returned that its enum does not have")
+            control.has_stray_outcome = True
+            return reward
 
         slot.last_outcome = TRUNCATED if ending == FLYING else ending
         tally[_EPISODES] += 1
@@ -120,29 +124,30 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
     add_inputs = rules.observe
 
     @compiled
-    def observe(state: Any, params: Any, places: Array, row: Array) -> None:
-        writer = writer_of(row, places)
+    def observe(state: Any, params: Any, control: Any, row: Array) -> None:
+        writer = writer_of(row)
         add_inputs(state, params, writer)
         if writer.added[0] != writer.declared:
-            raise ValueError("observe must add the same inputs in every state")
+            control.has_stray_inputs = True
 
     @compiled
-    def step_slots(start: int, stop: int, arrays: tuple[Array, ...]) -> None:
-        slots, shared, actions, tallies, places = arrays[:5]
-        observations, rewards, terminated, truncated, final_observations = arrays[5:]
+    def step_slots(start: int, stop: int, owned: tuple[Array, ...]) -> None:
+        arrays = borrowed(owned)
+        slots, shared, actions, tallies, declared, final_declared, places = arrays[:7]
+        observations, rewards, terminated, truncated, final_observations = arrays[7:]
         params, control = shared[0].params, shared[0].control
         for index in range(start, stop):
             slot = slots[index]
             rewards[index], terminated[index], truncated[index] = 0.0, False, False
             if slot.outcome == FLYING and not control.only_resets:
                 rewards[index] = advance(slot, params, control, actions[index], tallies[index])
-                observe(slot.state, params, places, observations[index])
+                observe(slot.state, params, control, declared[index])
                 if slot.outcome == FLYING:
                     continue
                 truncated[index] = slot.outcome == TRUNCATED
                 terminated[index] = slot.outcome != TRUNCATED
-                for column in range(observations.shape[1]):
-                    final_observations[index, column] = observations[index, column]
+                for column in range(declared.shape[1]):
+                    final_declared[index, column] = declared[index, column]
                 if control.on_ending == RESET_NEXT_STEP:
                     slot.outcome = AUTORESET_DUE
                 elif control.on_ending == RESET_SAME_STEP:
@@ -152,7 +157,15 @@ def _slot_stepper(rules: Rules) -> Callable[..., None]:
             if slot.outcome == RESET_DUE or slot.outcome == NEXT_SEED_DUE:
                 seed = slot.seed if slot.outcome == RESET_DUE else next_seed(slot.stream)
                 begin(slot, params, seed)
-                observe(slot.state, params, places, observations[index])
+                observe(slot.state, params, control, declared[index])
+        for column in range(len(places)):  # none, if all that is declared is observed as it comes
+            for index in range(start, stop):
+                observations[index, column] = declared[index, places[column]]
+                final_observations[index, column] = final_declared[index, places[column]]
+        if control.has_stray_outcome:
+            raise ValueError("an outcome was returned that its enum does not have")
+        if control.has_stray_inputs:
+            raise ValueError("observe must add the same inputs in every state")
 
     return step_slots
 

@@ -91,9 +91,9 @@ class Mission:
 
     @property
     def places(self) -> Array:
-        """The column of each declared input, or -1."""
-        columns = {one.name: column for column, one in enumerate(self.inputs)}
-        return np.array([columns.get(one.name, -1) for one in self.declared])
+        """Where each of the `inputs` is among the `declared`."""
+        places = {one.name: place for place, one in enumerate(self.declared)}
+        return np.array([places[one.name] for one in self.inputs])
 
     @property
     def critic_only(self) -> int:
