@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import math
-import shlex
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+
+from perilune.core import shell
 
 if TYPE_CHECKING:
     from perilune.runs.factors import Factor
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 DIGITS, MOST_DIGITS = 4, 7
 LONGEST_SETTING = 160  # characters; a thrust curve is cut short
+PLAIN_WORD = re.compile(r"(?!(true|false|inf|nan|none)$)[a-z][\w./\\:-]*", re.I)  # no TOML value
 FEW_EPISODES = 100  # with fewer failures, or successes, only a strong link can show
 
 
@@ -50,13 +53,18 @@ def setting(value: Any) -> str:
 def options(changes: Mapping[str, Any], nominal: bool, pilot: str | None = None) -> str:
     """What to type so that another command flies the same episodes."""
     words = (["--pilot", pilot] if pilot else []) + ["--nominal"] * nominal
+    return shell.command(*words, *_flags(changes))
+
+
+def _flags(changes: Mapping[str, Any], within: str = "--") -> Iterator[str]:
     for key, value in changes.items():
         if isinstance(value, Mapping):
-            words += shlex.split(options({f"{key}.{sub}": value[sub] for sub in value}, False))
+            yield from _flags(value, f"{within}{key}.")
+        elif isinstance(value, str) and PLAIN_WORD.fullmatch(value):
+            yield from (within + key, value)
         else:  # with this separator, JSON is TOML
-            written = json.dumps(value, separators=(",", "="), ensure_ascii=False, default=str)
-            words += [f"--{key}", written]
-    return shlex.join(words)
+            yield within + key
+            yield json.dumps(value, separators=(",", "="), ensure_ascii=False, default=str)
 
 
 def percentile(key: str) -> str:

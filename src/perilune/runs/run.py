@@ -6,13 +6,12 @@ import itertools
 import json
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from perilune.core import files
+from perilune.core import files, shell
 from perilune.core.errors import InputError, PeriluneError
 from perilune.core.input_files import COPIES, FilePath
 from perilune.core.tables import read_toml
@@ -93,7 +92,7 @@ class Run:
 
     @property
     def resume_command(self) -> str:
-        return f"perilune resume {shlex.quote(str(self.path))}"
+        return shell.command("perilune", "resume", self.path)
 
     def locked(self) -> contextlib.AbstractContextManager[None]:
         """Keeps other processes from training in this folder."""
