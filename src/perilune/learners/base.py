@@ -23,6 +23,7 @@ class LearnerSettings(Settings):
     """The `[learner]` table's keys that all learners share."""
 
     resets: ClassVar[dict[str, tuple[str, ...]]] = {}  # changing such a key drops these others
+    uses_jax: ClassVar[bool] = True
 
     name: str
     steps: int | None = Field(None, ge=1, le=10**15)  # the budget: decisions, summed over slots,

@@ -81,6 +81,8 @@ class PPOSettings(LearnerSettings):
 
 
 class QTableSettings(LearnerSettings):
+    uses_jax: ClassVar = False
+
     device: Literal["auto", "cpu"] = "auto"
     learning_rate: float = Field(0.2, gt=0, le=1)
     discount: float = Field(0.99, ge=0, le=1)
