@@ -3,6 +3,11 @@
 Importing it registers the Gymnasium environments. Numba and JAX load only when they are needed.
 """
 
+# ruff: noqa: E402
+from perilune.core.interrupts import guard_start_of_command
+
+guard_start_of_command()  # before the imports that take time
+
 from perilune.api.environments import make, make_vec
 from perilune.api.evaluation import evaluate
 from perilune.api.exports import export

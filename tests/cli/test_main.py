@@ -44,6 +44,7 @@ def test_evaluate_prints_one_json_object(cli, lander_run):
         ("train lander --seed -1", "seed"),
         ("train lander --steps 5 --episodes 5", "not both"),
         ("train lander --out RUN/config.toml", "config.toml"),
+        ("sweep lander --grid learner.width", "as learner.width=32,64"),
         ("resume nowhere", "not a run"),
         ("resume RUN --learner.width 3", "takes no settings"),
         ("evaluate lander", "--pilot"),
@@ -52,7 +53,7 @@ def test_evaluate_prints_one_json_object(cli, lander_run):
         ("evaluate RUN --learner.width 5", "a setting of training"),
         ("evaluate RUN --nominal", "no dispersions"),
         ("evaluate RUN/policy.safetensors", "it is a file"),
-        ("evaluate RUN --engines.continuous true", "other observations or actions"),
+        ("evaluate RUN --engines.continuous true", "the policy has the actions"),
         ("evaluate RUN --trajectories RUN/config.toml", "must end in .csv"),
         ("replay RUN --out flight.avi", ".gif, .mp4, .png"),
         ("replay RUN --out RUN/config.toml/flight.png", "Cannot write"),
@@ -120,13 +121,13 @@ def test_a_count_may_be_typed_as_people_write_it(cli, count):
 def test_a_doubtful_count_is_refused(cli, count, capsys):
     with pytest.raises(SystemExit, match="2"):
         cli("train", "lander", "--steps", count)
-    assert "not a whole number" in " ".join(capsys.readouterr().err.replace("│", "").split())
+    assert "not a whole number" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("evaluate lander --pilot scripted --wind.force_n 20", "Add: --wind.enabled true"),
+        ("evaluate lander --pilot scripted --wind.force_n 20", "wind.enabled is false"),
         ("train examples/hopper.py", "as hopper:NAME"),
         ("sweep lander --grid width=16,32", "as in 'learner.width'"),
         ("evaluate air-brakes --pilot zem-zev", "with these settings there is no pilot"),
@@ -140,3 +141,36 @@ def test_a_likely_mistake_is_told_its_cure(cli, run_copy, command, message):
 
 def test_the_version_is_the_installed_one(cli):
     assert cli("--version") == (0, f"{importlib.metadata.version('perilune')}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trian lander", "Did you mean 'train'"),
+        ("train lander --step 5", "Did you mean '--steps'"),
+        ("replay lander", "--out"),
+        ("export run --format rust", "onnx"),
+    ],
+)
+def test_a_malformed_line_exits_2_and_says_why(cli, capsys, line, message):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*line.split())
+    assert message in capsys.readouterr().err
+
+
+def test_a_verdict_on_an_unfinished_run_ends_with_a_warning(cli, run_copy):
+    (run_copy / "evaluation.json").unlink()
+    _, out, err = cli("evaluate", run_copy, "--episodes", 10)
+    assert out.splitlines()[-1].startswith("WARNING: The run is unfinished")
+    assert (out + err).count("unfinished: ") == 1
+    _, out, err = cli("evaluate", run_copy, "--episodes", 10, "--json")
+    assert err == f"WARNING: {json.loads(out)['warnings'][0]}\n"
+
+
+def test_a_sweep_names_each_run_whose_verdict_warns(cli):
+    line = "sweep gym:FrozenLake-v1 --learner q-table --steps 100 --seeds 1 --no-pictures --out s"
+    assert "WARNING" not in cli(*line.split())[1]
+    (stored,) = Path("s").rglob("evaluation.json")
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"warnings": ["It failed."]}))
+    out = cli(*line.split())[1]
+    assert out.endswith(f"\n\nWARNING: {stored.parent}: It failed.\n")

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from perilune.cli.main import _split_settings
+from perilune.cli.values import split_settings
 from perilune.reports import wording
 
 
@@ -20,4 +20,5 @@ def test_close_numbers_get_the_digits_that_tell_them_apart():
 
 def test_settings_survive_being_written_as_options():
     changes = {"a.b": "it's 1", "a.c": [{"mass": 1.5, "at": [0, 2]}], "a.d": True, "a.e": "1"}
-    assert _split_settings(shlex.split(wording.options(changes, True))) == (["--nominal"], changes)
+    changes |= {"a.f": "full", "a.g": "True", "a.h": "motors/k.eng", "a.i": "inf"}
+    assert split_settings(shlex.split(wording.options(changes, True))) == (["--nominal"], changes)

@@ -4,10 +4,9 @@ from pathlib import Path
 
 CHOOSE = """
 import perilune
-from perilune.runs.runtime import on_device
-import jax
+from perilune.runs.runtime import start_jax
 try:
-    on_device({device!r}, gains_from_gpu=True)
+    start_jax({device!r}, gains_from_gpu=True)
 except perilune.PeriluneError as error:
     print(error)
 """
@@ -41,3 +40,25 @@ print(jax.jit(lambda x: 2 * x)(21))
     mended = entry.stat()
     assert python(program, **home) == "42"
     assert mended.st_size > 100 and entry.stat().st_mtime_ns == mended.st_mtime_ns
+
+
+def test_a_table_is_trained_and_judged_without_jax(python):
+    program = """
+import logging, sys, perilune
+from perilune.runs.runtime import own_process
+own_process(logging.NullHandler())
+run = perilune.train("gym:FrozenLake-v1", learner="q-table", steps=100, pictures=False)
+perilune.evaluate(run, episodes=2)
+print("jax" in sys.modules)
+"""
+    assert python(program) == "False"
+
+
+def test_jax_is_tuned_even_if_it_is_imported_later(python):
+    program = """
+import perilune
+perilune.tune_jax()
+import jax
+print(jax.config.jax_persistent_cache_min_compile_time_secs, jax.config.jax_compilation_cache_dir)
+"""
+    assert python(program, JAX_COMPILATION_CACHE_DIR="mine") == "0 mine"

@@ -12,7 +12,7 @@ import pytest
 from hazards import MISSION, quick
 
 import perilune
-from perilune.cli.sweeps import values, values_or_range
+from perilune.cli.values import values, values_or_range
 from perilune.runs.run import Run
 from perilune.runs.sweeps import plan
 

@@ -53,7 +53,7 @@ def evaluate(
         seed,
         reference=simulator == "gymnasium",
         optimum=optimum,
-        trajectories=as_path(trajectories) if trajectories else None,
+        trajectories=None if trajectories is None else as_path(trajectories),
         overwrite=overwrite,
         ray=ray,
     )

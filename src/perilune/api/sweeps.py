@@ -50,7 +50,6 @@ def sweep(
 
     changes = training_changes(settings, learner, seed, steps, episodes, device)
     cells = sweeps.plan(mission, changes, grid or {}, seeds)
-    options = sweeping.Options(
-        as_path(out) if out else None, overwrite, workers, ray, gallery(pictures), report, progress
-    )
+    folder = None if out is None else as_path(out)
+    options = sweeping.Options(folder, overwrite, workers, ray, gallery(pictures), report, progress)
     return sweeping.sweep(cells, seeds, options)

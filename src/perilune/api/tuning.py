@@ -54,8 +54,7 @@ def tune(
     from perilune.runs import sweeping, tuning
 
     changes = training_changes(settings, learner, seed, steps, episodes, device)
-    options = sweeping.Options(
-        as_path(out) if out else None, overwrite, workers, ray, gallery(pictures), report, progress
-    )
+    folder = None if out is None else as_path(out)
+    options = sweeping.Options(folder, overwrite, workers, ray, gallery(pictures), report, progress)
     size = tuning.Size(trials, seeds, confirm, parallel)
     return tuning.tune(mission, changes, search or {}, score, size, options)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import shlex
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perilune.cli.table import Rows, table
+from perilune.core import shell
 from perilune.reports.wording import counted
 
 if TYPE_CHECKING:
     from perilune.learners.world_model.scoring import Scores
     from perilune.runs.run import Run
 
-LABEL_WIDTH, COLUMN_WIDTH = 30, 9
 
-
-def model_rows(run: Run, scores: Scores) -> list[tuple[str, str]]:
-    """In place of a verdict, for a run that trained no policy."""
+def model_rows(run: Run, scores: Scores) -> Rows:
+    """In brief, for the end of a training."""
     errors = [
         f"{row['model']:.3g} px at step {scores.horizon_steps[horizon]}"
         + (f" (lost in {lost:.1%})" if (lost := scores.lost_share[horizon]) else "")
@@ -25,28 +26,29 @@ def model_rows(run: Run, scores: Scores) -> list[tuple[str, str]]:
     return [
         ("Reconstruction", f"{scores.reconstruction_mse:.2g} mean square error"),
         ("Centre error", ", ".join(errors) or "no moving object stayed in view"),
-        ("Baselines", f"perilune predict {shlex.quote(str(run.path))}"),
+        ("Baselines", shell.command("perilune", "predict", run.path)),
     ]
 
 
-def prediction(scores: Scores) -> str:
-    def line(label: str, by_horizon: dict[str, float | None], form: str) -> str:
-        cells = ("none" if value is None else format(value, form) for value in by_horizon.values())
-        return label.ljust(LABEL_WIDTH) + "".join(cell.rjust(COLUMN_WIDTH) for cell in cells)
+def prediction(scores: Scores, sheet: Path) -> str:
+    def row(label: str, by_horizon: Iterable[float | None], form: str) -> list[str]:
+        return [label, *("none" if value is None else format(value, form) for value in by_horizon)]
 
-    errors = scores.centre_error_px
-    lines = [
-        f"On {counted(scores.episodes, 'fresh episode')} of random actions, "
-        + counted(scores.windows, "window"),
-        f"Reconstruction error {scores.reconstruction_mse:.2g} (mean square, colours from 0 to 1)",
-        "",
-        line("Steps ahead", dict(scores.horizon_steps), "d"),
-        "Error of the centre, px",
+    errors = scores.centre_error_px.values()
+    rows = [
+        row("Steps ahead", scores.horizon_steps.values(), "d"),
+        ["Error of the centre, px", *[""] * len(errors)],
         *(
-            line(f"  {name.replace('_', ' ')}", {key: errors[key][name] for key in errors}, ".3f")
-            for name in errors["1"]
+            row(f"  {name.replace('_', ' ')}", (error[name] for error in errors), ".3f")
+            for name in scores.centre_error_px["1"]
         ),
-        line("Object lost", scores.lost_share, ".0%"),
-        line("90% region holds the truth", scores.region_coverage, ".0%"),
+        row("Object lost", scores.lost_share.values(), ".0%"),
+        row("90% region holds the truth", scores.region_coverage.values(), ".0%"),
     ]
-    return "\n".join(lines)
+    pictures = f"\n\nPictures: {sheet} {sheet.with_suffix('.gif')}" if scores.windows else ""
+    return (
+        f"On {counted(scores.episodes, 'fresh episode')} of random actions, "
+        f"{counted(scores.windows, 'window')}\n"
+        f"Reconstruction error {scores.reconstruction_mse:.2g} (mean square, colours from 0 to 1)"
+        f"\n\n{table(rows, numeric=True)}{pictures}"
+    )

@@ -2,22 +2,10 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from perilune.api.arguments import Progress
-
-
-def progress_bar() -> contextlib.AbstractContextManager[Progress | None]:
-    """For one run."""
-    return _bar(_training_line)
-
-
-@contextlib.contextmanager
-def jobs_bar() -> Iterator[Progress | None]:
-    """For a sweep or a search. Ray prints its warnings, which must stay out of the results."""
-    with _bar(_jobs_line) as progress, contextlib.redirect_stdout(sys.stderr):
-        yield progress
 
 
 def _training_line(latest: dict[str, Any]) -> str:
@@ -26,7 +14,7 @@ def _training_line(latest: dict[str, Any]) -> str:
         parts.append(f"return {latest['return_mean']:.4g}")
     if latest.get("success_rate") is not None:
         parts.append(f"success {latest['success_rate']:.0%}")
-    return "  ".join(parts) if latest["progress"] < 1 else "evaluating and drawing"
+    return "  ".join(parts) if latest["progress"] < 1 else "evaluating and rendering"
 
 
 def _jobs_line(latest: dict[str, Any]) -> str:
@@ -38,7 +26,7 @@ def _jobs_line(latest: dict[str, Any]) -> str:
 
 
 @contextlib.contextmanager
-def _bar(line: Callable[[dict[str, Any]], str]) -> Iterator[Progress | None]:
+def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
@@ -61,7 +49,8 @@ def _bar(line: Callable[[dict[str, Any]], str]) -> Iterator[Progress | None]:
 
     def show(row: dict[str, Any]) -> None:
         latest.update(row)  # a round in which no episode ends keeps the last figures on show
-        bar.update(task, completed=min(row["progress"], 0.999), description=line(latest))
+        line = _training_line(latest) if "step" in row else _jobs_line(latest)
+        bar.update(task, completed=min(row["progress"], 0.999), description=line)
 
     with bar:
         yield show

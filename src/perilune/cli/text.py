@@ -6,22 +6,21 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from perilune.cli.prediction_text import model_rows
+from perilune.cli.table import Rows, table
+from perilune.core import shell
 from perilune.reports import wording
 from perilune.sim import catalogue as missions
 
 if TYPE_CHECKING:
+    from perilune.formats.motor import Motor
     from perilune.runs.run import Run
     from perilune.runs.verdict import Percentiles, Verdict
 
 SHOWN_PERCENTILES = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
 
-def _table(rows: list[tuple[str, str]], indent: str = "") -> str:
-    width = max(len(label) for label, _ in rows) + 2
-    return "\n".join(f"{indent}{label:<{width}}{value}" for label, value in rows)
-
-
 def catalogue() -> str:
+    """Show the missions, their scripted pilots, and the learners."""
     from perilune.learners.config import LEARNERS
 
     presets = [(name, missions.summary(name)) for name in missions.presets()]
@@ -31,10 +30,12 @@ def catalogue() -> str:
     )
     learners = [(name, entry.summary) for name, entry in LEARNERS.items()]
     sections = {"Missions": presets, "Scripted pilots": pilots, "Learners": learners}
-    return "\n\n".join(f"{title}\n{_table(rows, '  ')}" for title, rows in sections.items())
+    return "\n\n".join(
+        f"{title}\n{textwrap.indent(table(rows), '  ')}" for title, rows in sections.items()
+    )
 
 
-def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
+def _verdict_rows(verdict: Verdict) -> Rows:
     if verdict.success_rate is None or verdict.success_interval is None:
         success = f"not defined by this environment ({verdict.episodes:,} episodes)"
     else:
@@ -60,31 +61,28 @@ def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
         gaps = f"{verdict.optimum_gap:+.2%} of propellant, "
         gaps += f"{verdict.optimum_gap_delta_v:+.2%} of delta-v"
         rows.append(("Over the optimum", gaps))
-    return rows + [("Warning", warning) for warning in verdict.warnings]
+    return rows
 
 
 def figures(values: dict[str, float]) -> str:
-    return _table([(name, f"{value:.7g}") for name, value in values.items()])
+    return table([(name, f"{value:.7g}") for name, value in values.items()])
 
 
-def verdict(verdict: Verdict, replay_command: str | None = None) -> str:
+def motor(motor: Motor) -> str:
+    return f"Motor {motor.name!r}, class {motor.impulse_class}\n{figures(motor.figures)}"
+
+
+def verdict(verdict: Verdict, run: str, simulator: str) -> str:
     """The scores, and under them the Monte Carlo: spreads, worst episodes, and their causes."""
-    parts = [_table(_verdict_rows(verdict))]
+    parts = [table(_verdict_rows(verdict))]
     if verdict.episodes > 1 and not verdict.identical and verdict.percentiles:
         parts.append(_spreads("All episodes", verdict.percentiles))
         if 0 < verdict.successes < verdict.episodes:
             parts.append(_spreads("Successful ones", verdict.success_percentiles))
-        parts.append(_worst(verdict, replay_command))
+        hint = f"\n  {_replay(verdict, run)}" if simulator == "perilune" else ""  # ours only
+        parts.append(_worst(verdict) + hint)
         parts.append(_causes(verdict))
     return "\n\n".join(parts)
-
-
-def _columns(rows: list[list[str]]) -> str:
-    """The first column stands to the left, and the others to the right."""
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, cells, others)]) for label, *cells in rows
-    )
 
 
 def _spreads(title: str, spreads: dict[str, Percentiles]) -> str:
@@ -92,18 +90,22 @@ def _spreads(title: str, spreads: dict[str, Percentiles]) -> str:
         [f"  {name}", *wording.numbers([spread[rank] for rank in SHOWN_PERCENTILES])]
         for name, spread in spreads.items()
     ]
-    return _columns([[title, *map(wording.percentile, SHOWN_PERCENTILES)], *rows])
+    return table([[title, *map(wording.percentile, SHOWN_PERCENTILES)], *rows], numeric=True)
 
 
-def _worst(verdict: Verdict, replay_command: str | None) -> str:
+def _worst(verdict: Verdict) -> str:
     rows = [
         [f"  {episode['outcome']}", str(episode["seed"]), wording.number(episode["return"])]
         for episode in verdict.worst
     ]
-    table = _columns([["Worst episodes", "seed", "return"], *rows])
-    if replay_command is None:
-        return table
-    return f"{table}\n  {replay_command} --seed {verdict.worst[0]['seed']} --out worst.html"
+    return table([["Worst episodes", "seed", "return"], *rows], numeric=True)
+
+
+def _replay(verdict: Verdict, run: str) -> str:
+    """The command that repeats the worst episode."""
+    options = wording.options(verdict.settings, verdict.nominal, verdict.pilot)
+    line = f"{shell.command('perilune', 'replay', run)} {options}".rstrip()
+    return f"{line} --seed {verdict.worst[0]['seed']} --out worst.html"
 
 
 def _causes(verdict: Verdict) -> str:
@@ -124,4 +126,4 @@ def finished(run: Run) -> str:
     rows.append(("Run", str(run.path)))
     if pictures := run.pictures:
         rows.append(("Pictures", " ".join(map(str, pictures))))
-    return _table(rows)
+    return table(rows)

@@ -1,24 +1,44 @@
-"""How JAX and BLAS use the machine."""
+"""How a process uses the machine: its memory, its log, BLAS and JAX."""
 
 import contextlib
+import ctypes
 import functools
+import gc
 import logging
 import os
-import sys
-import threading
+import platform
+import types
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-import threadpoolctl
-
 from perilune.core.errors import InputError
 from perilune.core.notices import log
 
-_wanted: dict[str, object] = {}
-_only_run = threading.Event()
-_thread_pools = functools.cache(threadpoolctl.ThreadpoolController)  # finding them takes a while
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+KEPT_BYTES, LARGEST_REUSED_BYTES = 256 << 20, 32 << 20
+
+_process = types.SimpleNamespace(is_ours=False, trains_once=False)
+
+
+def own_process(notices: logging.Handler, *, trains_once: bool = False) -> None:
+    """Set up the command line's process, or a worker's. A user's own program is left alone."""
+    _process.is_ours, _process.trains_once = True, trains_once
+    log.handlers, log.propagate = [notices], False
+    log.setLevel(logging.INFO)
+    # Importing Numba and JAX makes a million objects that live to the end. Searching them for
+    # garbage would take a sixth of a short run.
+    gc.set_threshold(1_000_000)
+    # Otherwise glibc hands each round's arrays back to the kernel, and faults them in again.
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, KEPT_BYTES)
+        mallopt(_M_MMAP_THRESHOLD, LARGEST_REUSED_BYTES)
+    _take_gpu_memory_as_needed()  # a user's pilot or environment may use JAX too
+
+
+def _take_gpu_memory_as_needed() -> None:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def one_blas_thread() -> contextlib.AbstractContextManager[object]:
@@ -26,38 +46,36 @@ def one_blas_thread() -> contextlib.AbstractContextManager[object]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+@functools.cache  # finding them takes a while
+def _thread_pools() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController()
+
+
 def tune_jax() -> None:
-    """Set JAX up as the command line does. Call it before JAX has computed anything.
+    """Import JAX and set it up as the command line does. Call it before JAX has computed anything.
 
     Compiled programs are kept on disk, each call runs at once on the thread that makes it, and a
     GPU's memory is taken as needed. Settings that the environment already makes are left alone.
     """
+    import jax
+    import platformdirs
+
+    def choose(name: str, value: object) -> None:
+        if name.upper() not in os.environ:
+            jax.config.update(name, value)
+
+    _take_gpu_memory_as_needed()
+    choose("jax_persistent_cache_min_compile_time_secs", 0)
+    choose("jax_cpu_enable_async_dispatch", False)
     cache = platformdirs.user_cache_path("perilune") / "jax"
-    options: dict[str, object] = {
-        "jax_persistent_cache_min_compile_time_secs": 0,
-        "jax_cpu_enable_async_dispatch": False,
-    }
-    try:
+    with contextlib.suppress(OSError):  # with nowhere to keep them, programs compile on each start
         cache.mkdir(parents=True, exist_ok=True)
-        if os.access(cache, os.W_OK):
-            options["jax_compilation_cache_dir"] = str(cache)
-    except OSError:
-        pass  # with nowhere to keep them, programs are compiled on every start
-
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    _wanted.update(
-        {name: value for name, value in options.items() if name.upper() not in os.environ}
-    )
-    apply_jax_settings()
-
-
-def apply_jax_settings() -> None:
-    """Do what `tune_jax` asked for, if JAX is loaded by now. Many runs never load it."""
-    while _wanted and "jax" in sys.modules:
-        name, value = _wanted.popitem()
-        sys.modules["jax"].config.update(name, value)
-        if name == "jax_compilation_cache_dir":
-            _drop_damaged_entries(Path(str(value)))
+    if os.access(cache, os.W_OK):
+        choose("jax_compilation_cache_dir", str(cache))
+    if jax.config.values["jax_compilation_cache_dir"] == str(cache):
+        _drop_damaged_entries(cache)
 
 
 @functools.cache  # once for each process
@@ -77,17 +95,14 @@ def _drop_damaged_entries(cache: Path) -> None:
     compilation_cache.get_executable_and_time = read_or_drop  # type: ignore[assignment]
 
 
-def expect_one_run() -> None:
-    """This process trains once at most, so a run on the CPU need not wake a GPU's driver."""
-    _only_run.set()
-
-
-def on_device(device: str, gains_from_gpu: bool) -> contextlib.AbstractContextManager[object]:
+def start_jax(device: str, gains_from_gpu: bool) -> contextlib.AbstractContextManager[object]:
     """Has JAX compute on the "cpu" or the "gpu"; or, for "auto", on whichever is quicker."""
-    if (jax := sys.modules.get("jax")) is None:
-        return contextlib.nullcontext()
+    import jax
+
+    if _process.is_ours:
+        tune_jax()
     wants_gpu = device == "gpu" or (device == "auto" and gains_from_gpu)
-    if not wants_gpu and _only_run.is_set():
+    if not wants_gpu and _process.trains_once:  # so it need not wake a GPU's driver
         jax.config.update("jax_platforms", "cpu")
     with _faults_of_plugins() as faults:
         cpu = jax.devices("cpu")[0]  # the first call starts every platform

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from perilune.core import shell
 from perilune.core.errors import DivergedError, InputError
 from perilune.core.interrupts import deferred_interrupt
 from perilune.core.tables import Tables, flattened
@@ -19,7 +20,7 @@ from perilune.runs import storage
 from perilune.runs.config import RunConfig, check_config
 from perilune.runs.episodes import fly
 from perilune.runs.run import CHECKPOINT, CONFIG, Run
-from perilune.runs.runtime import apply_jax_settings, on_device, one_blas_thread
+from perilune.runs.runtime import one_blas_thread, start_jax
 from perilune.runs.verdict import Verdict
 from perilune.sim.records import Array
 from perilune.sim.simulator import Ledger, Simulator, hash_seed
@@ -68,12 +69,12 @@ class Trainer:
             closing.callback(made.close)
             return made
 
+        if self.settings.uses_jax:
+            closing.enter_context(start_jax(self.settings.device, self.settings.gains_from_gpu))
         learner = LEARNERS[self.settings.name].load()
         self.simulator = simulator(self.settings.slots, resets=not learner.whole_episodes)
         if self.settings.validations:
             self.validator = simulator(self.settings.validation_episodes, resets=False)
-        apply_jax_settings()
-        closing.enter_context(on_device(self.settings.device, self.settings.gains_from_gpu))
         self.learner = learner(self.settings, self.simulator, config.seed)
         self.simulator.reset(hash_seed(config.seed, _TRAINING))
         self.state = self.learner.start()
@@ -183,7 +184,8 @@ class Trainer:
         if changed := _first_difference(saved.tables(), self.config.tables()):
             raise InputError(
                 f"{run.path / CONFIG}: {changed} when the checkpoint was saved. "
-                f"Put it back, or start anew with: perilune train {run.path / CONFIG}"
+                "Put it back, or start anew with: "
+                + shell.command("perilune", "train", run.path / CONFIG)
             )
         self.state = storage.unflatten(self.state, "learner", arrays)
         self.simulator.restore(under("simulator", arrays))

@@ -15,13 +15,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 
 from perilune.core.cores import CORES_VARIABLE
 from perilune.core.errors import PeriluneError
-from perilune.core.memory import keep_freed_memory
 from perilune.core.notices import log
-from perilune.runs.runtime import tune_jax
+from perilune.runs.runtime import own_process
 
 ATTEMPTS = 3  # a job that takes down this many workers is taken to be the cause
 MAX_WORKERS = 4096
@@ -119,12 +118,8 @@ class _Forwarder(logging.Handler):
 
 
 def perform(work: bytes, folder: Path, send: Callable[[Message], None]) -> None:
-    """Do a job in a worker, a process that is ours to set up."""
-    gc.set_threshold(1_000_000)  # as the command line does
-    log.handlers, log.propagate = [_Forwarder(send)], False
-    log.setLevel(logging.INFO)
-    keep_freed_memory()
-    tune_jax()
+    """Do a job in a worker."""
+    own_process(_Forwarder(send))
     try:
         send(("result", pickle.loads(work)(folder, lambda share: send(("share", share)))))
     except PeriluneError as error:

@@ -1,14 +1,12 @@
-"""Sweeps and searches as text: the values that they vary, and their results."""
+"""Sweeps and searches as text for a person."""
 
 from __future__ import annotations
 
 import collections
-import shlex
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from perilune.cli.arguments import parse_value
-from perilune.core.errors import InputError
+from perilune.cli.table import Rows, table
+from perilune.core import shell
 
 if TYPE_CHECKING:
     from perilune.runs.search import Tuning
@@ -19,46 +17,13 @@ SCORES = {"success_rate": ("Success", ".1%"), "return_mean": ("Return", ".4g")}
 HEADER = ("Seeds", "Mean", "IQM", "95% interval", "Worst")
 
 
-def parse(flag: str, given: list[str], read: Callable[[str], Any]) -> dict[str, Any]:
-    """From each KEY=VALUES."""
-    found = {}
-    for entry in given:
-        key, _, text = entry.partition("=")
-        key = key.strip().replace("-", "_")
-        if not (key and text.strip()):
-            raise InputError(f"{flag} {entry}: give a setting's values, as learner.width=32,64.")
-        if key in found:
-            raise InputError(f"{flag} names '{key}' twice.")
-        found[key] = read(text.strip())
-    return found
-
-
-def values(text: str) -> list[Any]:
-    """A,B,C, with or without brackets round them. Each is written as a setting's value is."""
-    for listed in (text, f"[{text}]"):
-        if isinstance(parsed := parse_value(listed), list):
-            return parsed
-    return [parse_value(part.strip()) for part in text.strip("[]").split(",") if part.strip()]
-
-
-def values_or_range(text: str) -> list[Any] | tuple[Any, ...]:
-    if ":" not in text or "," in text:
-        return values(text)
-    return tuple(parse_value(part.strip()) for part in text.split(":"))
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
 def _figures(spread: Spread, form: str) -> list[str]:
     interval = " to ".join(format(end, form) for end in spread.iqm_interval or ()) or "-"
     worst = f"{spread.worst:{form}} (seed {spread.worst_seed})"
     return [f"{spread.mean:{form}}", f"{spread.iqm:{form}}", interval, worst]
 
 
-def _table(sweep: Sweep, labels: list[str]) -> str:
+def _scores(sweep: Sweep, labels: list[str]) -> str:
     """A line for each score of each row."""
     lines = [["", "", *HEADER]]
     for score, (title, form) in SCORES.items():
@@ -69,22 +34,34 @@ def _table(sweep: Sweep, labels: list[str]) -> str:
             seeds = f"{finished} of {len(row.runs)}" if finished < len(row.runs) else str(finished)
             figures = _figures(spread, form) if spread else ["-"] * (len(HEADER) - 1)
             lines.append([title if row is sweep.rows[0] else "", label, seeds, *figures])
-    return _columns(lines)
+    return table(lines)
 
 
-def _failures(sweep: Sweep) -> list[tuple[str, str]]:
+def _failures(sweep: Sweep) -> Rows:
     return [("Failed", f"{run.path}: {run.error}") for run in sweep.failures]
 
 
-def _report(sweep: Sweep) -> list[tuple[str, str]]:
+def _report(sweep: Sweep) -> Rows:
     return [("Report", str(sweep.report))] if sweep.report else []
 
 
 def swept(sweep: Sweep) -> str:
     from perilune.runs.sweeps import describe
 
-    table = _table(sweep, [" ".join(describe(row.settings)) for row in sweep.rows])
-    return f"{table}\n\n{_columns([*_failures(sweep), ('Runs', str(sweep.path)), *_report(sweep)])}"
+    scores = _scores(sweep, [" ".join(describe(row.settings)) for row in sweep.rows])
+    return f"{scores}\n\n{table([*_failures(sweep), ('Runs', str(sweep.path)), *_report(sweep)])}"
+
+
+def warnings(sweep: Sweep) -> list[str]:
+    runs = (run for row in sweep.rows for run in row.runs)
+    return [f"{run.path}: {one}" for run in runs if run.verdict for one in run.verdict.warnings]
+
+
+def error(sweep: Sweep) -> str | None:
+    failed, total = len(sweep.failures), sum(len(row.runs) for row in sweep.rows)
+    return (
+        f"{failed} of {total} runs failed. The command, repeated, retries them." if failed else None
+    )
 
 
 def tuned(tuning: Tuning) -> str:
@@ -103,10 +80,10 @@ def tuned(tuning: Tuning) -> str:
         ("Finding", _finding(tuning)),
         *_failures(sweep),
         *_report(sweep),
-        ("Train it", f"perilune train {shlex.quote(str(tuning.best))}"),
+        ("Train it", shell.command("perilune", "train", tuning.best)),
     ]
-    table = _table(sweep, [row.name for row in sweep.rows])
-    return f"{_columns(search)}\n\nOn fresh seeds:\n{table}\n\n{_columns(ending)}"
+    scores = _scores(sweep, [row.name for row in sweep.rows])
+    return f"{table(search)}\n\nOn fresh seeds:\n{scores}\n\n{table(ending)}"
 
 
 def _finding(tuning: Tuning) -> str:
