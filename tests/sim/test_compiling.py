@@ -58,7 +58,7 @@ def test_the_cache_works_when_the_install_cannot_be_written_to(python, tmp_path)
 
     source = Path(perilune.__file__).parent
     shutil.copytree(source, "perilune", ignore=shutil.ignore_patterns("__pycache__"))
-    Path("perilune/core/__pycache__").touch()  # stops even root from caching beside the source
+    Path("perilune/sim/__pycache__").touch()  # stops even root from caching beside the source
     write()
     home = {"XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
     assert [python(PROGRAM, **home) for _ in range(2)] == ["9.0 compiled", "9.0 cached"]
