@@ -108,9 +108,9 @@ def test_a_stored_config_starts_a_new_run_of_todays_format(path):
 @each([FOLDER / "0.1.0" / "rocket"])
 def test_a_stored_setting_that_does_nothing_is_dropped_and_not_refused(stored):
     config = stored / "config.toml"
-    config.write_text(config.read_text().replace("spin_rad_s = 0.0", "spin_rad_s = 0.5"))
-    assert Run(stored).config.scenario.settings.planet.spin_rad_s == 0.5
-    assert configure(config, {}).scenario.settings.planet.spin_rad_s != 0.5
+    config.write_text(config.read_text().replace("spin_rad_s = 0.0", "spin_rad_s = 1e-4"))
+    assert Run(stored).config.scenario.settings.planet.spin_rad_s == 1e-4
+    assert configure(config, {}).scenario.settings.planet.spin_rad_s == 0
     assert perilune.evaluate(stored, episodes=2).episodes == 2
 
 
