@@ -184,6 +184,8 @@ def test_the_general_form_trains_a_model_alone_on_continuous_actions(cli):
     small = "--learner.channels 8 --learner.window 8 --out run --no-pictures"
     status, out, _ = cli("train", "lander-frames", *options.split(), *small.split())
     assert status == 0 and "Reconstruction" in out
+    assert out.count("WARNING") == 1 and out.endswith(f"WARNING: {Run('run').prediction.failure}\n")
+    assert cli("predict", "run", "--episodes", 2)[1].count("WARNING: The model") == 1
     errors = [row["frame_error"] for row in Run("run").metrics if "frame_error" in row]
     assert errors[-1] < errors[0]
     frames = flight(0, 3)[0]
