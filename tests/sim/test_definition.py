@@ -81,7 +81,6 @@ def test_a_free_fall_follows_its_closed_form_and_an_edit_is_never_stale(hopper):
         ("hopper:probe", ("thrust_m_s2: float", "thrust_m_s2"), "needs a type"),
         ("hopper:probe", ('{"throttle": (0, 1)}', '"burn"'), "actions must be like"),
         ("hopper:probe", ("(0, 1)}", "(1, 0)}"), "actions must be like"),
-        ("hopper:probe", ("step_s=", "scene=lambda *_: [], step_s="), "must return a Scene"),
         ("hopper:probe", ("CRASHED = 2", "CRASHED = 5"), "counts from FLYING"),
     ],
 )

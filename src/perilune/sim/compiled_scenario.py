@@ -26,6 +26,7 @@ from perilune.sim.mission import Mission
 from perilune.sim.optimum import Solver
 from perilune.sim.records import Array, Fields
 from perilune.sim.scenario import Charted, Names, Rendering, Scenario
+from perilune.sim.shapes import Scene
 from perilune.sim.simulator import Simulator, Space
 
 SAME_UNIT = 1e-3  # a unit may come from a solver, whose last digits differ by machine
@@ -167,8 +168,10 @@ class CompiledScenario(Scenario):
         shown, params = self.mission.definition, self.mission.values
         states = self.states(self.smooth_snapshots(flight))
 
-        def scene(moment: int) -> Any:
-            return shown.scene(states, moment, params)
+        def scene(moment: int) -> Scene:
+            if not isinstance(given := shown.scene(states, moment, params), Scene):
+                raise InputError(f"scene must return a Scene, and it returned {given!r}.")
+            return given
 
         return Rendering(
             shown.columns(states, params)["time_s"],

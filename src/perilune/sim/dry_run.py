@@ -15,7 +15,6 @@ from perilune.sim.definition import FLYING, Definition
 from perilune.sim.mission import Mission
 from perilune.sim.observation import Observation
 from perilune.sim.records import Array, Fields
-from perilune.sim.shapes import Scene
 from perilune.sim.simulator import Space
 
 STEPS = 50
@@ -49,7 +48,6 @@ def dry_run(given: Definition, mission: Mission) -> None:
         _check("measure", shown.measure(states[-1], params), given.measure and given.metrics)
         if given.at_time_limit:
             _check("at_time_limit", shown.at_time_limit(states[-1], params), type(given.success))
-        _check("scene", shown.scene(states, len(states) - 1, params), Scene)
         shown.sampled(states, params)
         for role, name, known in [
             *(
