@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -20,14 +19,12 @@ from perilune.core.tables import Tables
 from perilune.sim.camera import Camera
 from perilune.sim.catalogue import GYM_PREFIX
 from perilune.sim.flight import Flight
+from perilune.sim.gym_renderer import GymRenderer
 from perilune.sim.gym_simulator import GymSimulator
 from perilune.sim.records import Array
 from perilune.sim.scenario import Charted, Rendering, Scenario
 from perilune.sim.settings import MissionTables
 from perilune.sim.simulator import Simulator
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 TIME_LIMIT_STEPS = 10_000  # for an environment that has none
 MAX_SLOTS, MAX_FEATURES = 4096, 20_000
@@ -45,10 +42,12 @@ class GymScenario(Scenario):
     verdict_episodes = 100
     flown_slots = 16
 
+    def _options(self, **options: Any) -> Tables:
+        return {"disable_env_checker": True, **self.settings.environment, **options}
+
     def make(self, **options: Any) -> gymnasium.Env[Any, Any]:
-        options = {"disable_env_checker": True, **self.settings.environment, **options}
         try:
-            env = gymnasium.make(self.kind.removeprefix(GYM_PREFIX), **options)
+            env = gymnasium.make(self.kind.removeprefix(GYM_PREFIX), **self._options(**options))
         except Exception as error:  # whatever someone else's constructor raises
             raise InputError(f"{self.kind}: {' '.join(str(error).split())}") from error
         for role, space in (("observation", env.observation_space), ("action", env.action_space)):
@@ -66,11 +65,14 @@ class GymScenario(Scenario):
             return gymnasium.wrappers.TimeLimit(env, TIME_LIMIT_STEPS)
         return env
 
-    def _make_rendering(self) -> gymnasium.Env[Any, Any]:
+    def _check_renders(self) -> None:
         if "rgb_array" not in self._specimen.metadata.get("render_modes", ()):
             raise PeriluneError(
                 f"{self.kind} cannot be rendered: it has no 'rgb_array' render mode."
             )
+
+    def _make_rendering(self) -> gymnasium.Env[Any, Any]:
+        self._check_renders()
         # Otherwise pygame's SDL turns SIGTERM into an event that nobody reads.
         os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
         return self.make(render_mode="rgb_array")
@@ -118,29 +120,23 @@ class GymScenario(Scenario):
     def rendering(self, flight: Flight) -> Rendering:
         from PIL import Image
 
-        def strip() -> Image.Image:
-            moments = np.linspace(0, len(flight.actions), STRIP_FRAMES).round().astype(int)
-            frames = np.array(list(self._frames(flight, moments)))
-            return Image.fromarray(np.vstack([np.hstack(list(row)) for row in np.split(frames, 2)]))
-
-        return Rendering(
-            self.columns(flight)["time_s"], functools.partial(self._frames, flight), strip
+        self._check_renders()
+        spec = gymnasium.spec(self._specimen.unwrapped.spec.id)  # type: ignore[union-attr]
+        options = self._options(render_mode="rgb_array")
+        discrete = isinstance(self._specimen.action_space, spaces.Discrete)
+        renderer = GymRenderer(
+            self.kind,
+            functools.partial(gymnasium.make, spec, **options),
+            flight.seed,
+            flight.actions.tolist() if discrete else flight.actions,
         )
 
-    def _frames(self, flight: Flight, moments: Iterable[int]) -> Iterator[Image]:
-        """Flies the recorded actions again, and renders only the moments that are asked for."""
-        from PIL import Image
+        def frames(moments: Iterable[int]) -> Iterator[Image.Image]:
+            return (Image.fromarray(renderer.frame(int(one))).convert("RGB") for one in moments)
 
-        discrete = isinstance(self._specimen.action_space, spaces.Discrete)
-        actions = flight.actions.tolist() if discrete else flight.actions
-        with contextlib.closing(self._make_rendering()) as env:
-            try:
-                env.reset(seed=flight.seed)
-                taken = 0
-                for moment in moments:
-                    for action in actions[taken:moment]:
-                        env.step(action)
-                    taken = moment
-                    yield Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
-            except gymnasium.error.Error as error:
-                raise PeriluneError(f"{self.kind} cannot be rendered: {error}") from error
+        def strip() -> Image.Image:
+            moments = np.linspace(0, len(flight.actions), STRIP_FRAMES).round().astype(int)
+            rows = np.split(np.array(list(frames(moments))), 2)
+            return Image.fromarray(np.vstack([np.hstack(list(row)) for row in rows]))
+
+        return Rendering(self.columns(flight)["time_s"], frames, strip)
