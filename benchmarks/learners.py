@@ -7,7 +7,8 @@ import harness
 from harness import duration, each, table, train
 from matplotlib.figure import Figure
 
-from perilune.reports.charts import FAINT, STRONG, pooled
+from perilune.reports.charts import pooled
+from perilune.reports.png import PALETTE
 from perilune.runs.run import Run
 
 ACTOR_CRITIC = ("--episodes", 400, "--learner", "actor-critic", "--no-pictures")
@@ -41,7 +42,10 @@ def actor_critic():
         )
         for run in runs if mission == "lander" else ():
             by_episode = [row | {"step": row["episodes"]} for row in Run(run).metrics]
-            colour, label = STRONG if form == "default" else FAINT, form if run == runs[0] else None
+            colour, label = (
+                PALETTE["c0" if form == "default" else "other"],
+                form if run == runs[0] else None,
+            )
             axes.plot(*pooled(by_episode, "return_mean", points=25), color=colour, label=label)
     axes.set(
         xlabel="episodes",

@@ -7,15 +7,15 @@ import shutil
 import sys
 from pathlib import Path
 
-import gymnasium
+import fading  # noqa: F401 (registers it)
 import numpy as np
 import pytest
 from PIL import Image
 
 import perilune
 from perilune.learners.world_model.scoring import Scores
-from perilune.reports import video
-from perilune.reports.pages import plots, study
+from perilune.reports import charts, video
+from perilune.reports.pages import study, svg
 from perilune.runs.config import configure
 from perilune.runs.fliers import flier_of
 from perilune.runs.flights import record
@@ -23,33 +23,6 @@ from perilune.runs.run import Run
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 MARKUP = "<img src=x onerror=alert(1)>{{7*7}}&amp;\"'"
-
-
-class Fading(gymnasium.Env):
-    """Its picture goes from black to white in ten steps."""
-
-    observation_space = gymnasium.spaces.Box(0, 10, (1,))
-    action_space = gymnasium.spaces.Discrete(2)
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 5}  # noqa: RUF012
-
-    def __init__(self, render_mode=None, broken=False):
-        self.render_mode, self.broken = render_mode, broken
-
-    def reset(self, *, seed=None, options=None):
-        self.steps = 0
-        return np.float32([0]), {}
-
-    def step(self, action):
-        self.steps += 1
-        return np.float32([self.steps]), 1.0, self.steps == 10, False, {}
-
-    def render(self):
-        if self.broken:
-            raise gymnasium.error.DependencyNotInstalled("no pygame")
-        return np.full((40, 60, 3), 25 * self.steps, np.uint8)
-
-
-gymnasium.register("Fading-v0", Fading)
 
 
 @pytest.fixture(scope="module")
@@ -124,9 +97,9 @@ def test_a_report_leads_with_the_verdict_and_then_gives_the_evidence(
     assert page.inner_text(".big").startswith(f"{verdict.success_rate:.1%}")
     assert page.locator(".big").bounding_box()["y"] < 200
     sections = [title.split()[0] for title in page.locator("h2").all_inner_texts()]
-    assert sections == ["Learning", "Outcomes", "Dispersion", "Learned", "Settings", "Replay"]
+    assert sections == ["Learning", "Outcomes", "Dispersion", "Comparison", "Settings", "Replay"]
     assert f"--seed {verdict.worst[0]['seed']} " in page.inner_text("#m1-dispersion code")
-    episodes = int(page.inner_text("#m1-comparison tr:nth-child(2) td:last-child").replace(",", ""))
+    episodes = int(page.inner_text("#m1-comparison th").split()[2].replace(",", ""))
     scripted = perilune.evaluate("lander", pilot="scripted", episodes=episodes)
     assert page.inner_text("#m1-comparison td:last-child b") == f"{scripted.success_rate:.1%}"
     assert lander_report.stat().st_size < 400_000
@@ -177,11 +150,12 @@ def test_a_replay_plays_pauses_and_scrubs_by_mouse_and_by_keyboard(visit, lander
 
 
 @pytest.mark.parametrize(("mission", "pilot"), [("lander", "scripted"), ("rocket", "zem-zev")])
-def test_the_page_draws_what_the_film_does(visit, mission, pilot, monkeypatch):
+def test_the_page_shows_what_the_film_does(visit, mission, pilot, monkeypatch):
     """Labels are compared as text, since the browser's glyphs depend on the machine's fonts."""
     perilune.replay(mission, "flight.html", pilot=pilot, seed=3)
-    scenario, act = flier_of(mission, pilot, {})
-    (flight,) = record(scenario, act, 1, 3)
+    flier = flier_of(mission, pilot)
+    scenario = flier.scenario
+    (flight,) = record(scenario, flier.controller, 1, 3)
     page = visit("flight.html")
     page.evaluate(
         "window.said = []; CanvasRenderingContext2D.prototype.fillText = text => said.push(text); 0"
@@ -208,10 +182,10 @@ def test_an_outside_environment_plays_its_own_pictures(visit, fading_run):
     assert page.inner_text("output[data-column=observation_0]:visible") == "4"
 
 
-def test_an_environment_that_cannot_be_drawn_still_replays_its_numbers(visit, fading_run):
-    perilune.replay(fading_run, "flight.html", settings={"environment.broken": True})
+def test_an_environment_that_cannot_be_rendered_still_replays_its_numbers(visit, fading_run):
+    perilune.replay(fading_run, "flight.html", settings={"environment.fault": "raise"})
     page = visit("flight.html")
-    assert "no pygame" in page.inner_text(".note") and not page.locator("canvas").count()
+    assert "no OpenGL" in page.inner_text("main") and not page.locator("canvas").count()
     page.press(".stage", "ArrowLeft")
     assert page.inner_text("output[data-column=observation_0]") == "9"
 
@@ -252,6 +226,7 @@ def test_unfinished_runs_and_other_missions_share_a_page(visit, lander_run, fadi
     page = visit(perilune.report([stopped, unstarted, fading_run], "report.html"))
     assert page.locator(".overview b").all_inner_texts() == ["lander", "Fading-v0"]
     judged, unjudged = page.locator("#m1 .verdict tbody tr").all_inner_texts()
+    assert "stopped: The run is unfinished: this is its best" in page.inner_text("#m1 .headline")
     assert "stopped unfinished" in judged and "%" in judged and "no verdict" in unjudged
     assert visit(perilune.report(unstarted, "new.html")).inner_text(".big") == "No verdict"
 
@@ -263,9 +238,12 @@ def test_a_page_does_not_name_the_folders_above_a_run(lander_run, tmp_path):
     assert "policy.safetensors: this file is damaged" in text and str(tmp_path) not in text
 
 
-def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
+@pytest.mark.parametrize(("shuffled_px", "said"), [(0.5, ""), (0.25, ": the model failed")])
+def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit, shuffled_px, said):
     run = Run.create(configure("lander-frames", {}), "model", False)
-    errors_px = {"1": {"model": 0.05}, "10": {"model": 0.25}, "50": {"model": None}}
+    others = {"repeat": 3.0, "constant_velocity": 1.0, "shuffled_actions": shuffled_px}
+    errors_px = {"1": {"model": 0.05, **others}, "10": {"model": 0.25, **others}}
+    errors_px["50"] = dict.fromkeys(errors_px["1"])
     shares, steps = dict.fromkeys(errors_px, 0.5), {key: int(key) for key in errors_px}
     scores = Scores(200, 0, 0.001, errors_px, shares, shares, 900, steps)
     (run.path / "prediction.json").write_text(scores.to_json())
@@ -273,7 +251,10 @@ def test_a_model_with_no_policy_leads_with_its_error_and_plays_its_film(visit):
     film = video.gif(lambda at: (greys[i] for i in at), np.ones(3, int))
     (run.path / "prediction.gif").write_bytes(film)
     page = visit(perilune.report(run, "model.html"))
-    assert " ".join(page.inner_text(".big").split()) == "0.25 px of error, 10 steps ahead"
+    assert " ".join(page.inner_text(".big").split()) == f"0.25 px of error, 10 steps ahead{said}"
+    assert ("shuffled actions much the same" in page.inner_text(".headline")) == bool(said)
+    with pytest.raises(perilune.PeriluneError, match="has no policy"):
+        perilune.report(run, "other.html", pilot="scripted")
     assert "unfinished" not in page.inner_text("main")
     page.fill("input[type=range]", "1")
     assert picture(page).getpixel((30, 20)) == pytest.approx((100, 100, 100), abs=4)
@@ -291,6 +272,113 @@ def test_changed_settings_judge_the_run_afresh_and_the_page_says_so(cli, lander_
     assert f"RUN --wind.enabled true --seed {verdict.worst[0]['seed']} " in text
 
 
+def text_of(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
+
+
+@pytest.mark.parametrize("write", [perilune.report, perilune.replay])
+def test_the_settings_are_those_flown_with_the_trained_ones_beside_them(visit, lander_run, write):
+    few = {"episodes": 5} if write is perilune.report else {}
+    write(lander_run, "windy.html", settings={"wind.enabled": True, "wind.force_n": 4}, **few)
+    page, trained = visit("windy.html"), lander_run.config.scenario.settings.wind
+    assert text_of(page, ".pairs .changed") == [
+        "wind.enabled true trained: false",
+        f"wind.force_n 4.0 trained: {trained.force_n}",
+    ]
+    assert text_of(page, ".pairs dt").count("wind.force_n") == 1
+    assert "controller is frozen" in page.inner_text(".note")
+
+
+def test_a_pilot_that_mostly_fails_is_compared_over_all_its_flights(visit, lander_run):
+    gale = {"settings": {"wind.enabled": True, "wind.force_n": 14}, "episodes": 200, "seed": 3}
+    pilot = perilune.evaluate(lander_run, pilot="scripted", **gale)
+    assert 0 < pilot.success_rate < 0.5
+    page = visit(perilune.report(lander_run, "gale.html", **gale))
+    (cell,) = text_of(page, "#m1-comparison tr:has(th:text-is('offset_m')) td:last-child")
+    over_all, over_successes, basis = cell.split(" ", 2)
+    assert float(over_all) == pytest.approx(pilot.metrics["offset_m"], rel=1e-3)
+    assert float(over_successes) == pytest.approx(pilot.success_metrics["offset_m"], rel=1e-3)
+    assert basis == f"in its {pilot.successes} successes"
+    (tile,) = text_of(page, ".tiles div:has(dt:text-is('offset_m')) dd")
+    learned = perilune.evaluate(lander_run, **gale)
+    assert float(tile) == pytest.approx(learned.metrics["offset_m"], rel=1e-3)
+
+
+class Model:
+    """As Stable-Baselines3's. It always burns."""
+
+    def predict(self, observations, state, deterministic):
+        return np.full(len(observations), 2), None
+
+
+def test_a_users_pilots_fly_the_runs_seeds_beside_the_scripted_one(visit, lander_run):
+    pilots, terms = [lambda _: 0, lambda _: 1, Model()], {"episodes": 6, "seed": 40}
+    page = visit(perilune.report(lander_run, "rivals.html", pilot=pilots, **terms))
+    assert text_of(page, "#m1-comparison thead th")[1:] == [
+        "Learned ppo",
+        *(f"Own pilot “{name}”" for name in ("<lambda>", "<lambda> 2", "Model")),
+        "Scripted pilot “scripted”",
+    ]
+    returns = text_of(page, "#m1-comparison tr:has(th:text-is('return')) td")
+    wanted = [
+        perilune.evaluate(lander_run, pilot=pilot, **terms).return_mean
+        for pilot in (None, *pilots, "scripted")
+    ]
+    assert list(map(float, returns)) == pytest.approx(wanted, rel=1e-3)
+    assert page.locator(".tabs button").count() >= 5
+
+    assert perilune.replay(lander_run, "both.html", pilot=["scripted", pilots[0]]) == "landed"
+    assert visit("both.html").locator(".tabs button").count() == 2
+    with pytest.raises(perilune.PeriluneError, match="several pilots"):
+        perilune.replay(lander_run, "both.gif", pilot=pilots)
+    with pytest.raises(perilune.PeriluneError, match="ZeroDivisionError"):
+        perilune.report(lander_run, "broken.html", pilot=lambda _: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("mission", "pilot"), [("lander", "scripted"), ("lander", Model()), ("gym:Fading-v0", len)]
+)
+def test_a_pilot_has_a_report_of_its_own_with_no_run(visit, mission, pilot):
+    page = visit(perilune.report(mission, "pilot.html", pilot=pilot, episodes=8))
+    verdict = perilune.evaluate(mission, pilot=pilot, episodes=8)
+    figure = "10" if verdict.success_rate is None else f"{verdict.success_rate:.1%}"
+    assert page.inner_text(".big").split()[0] == figure
+    assert page.inner_text(".kicker") == f"Verdict on pilot {verdict.pilot}"
+    assert not page.locator("#m1-learning, .note").count() and page.locator("canvas").count()
+    assert page.locator("#m1-comparison").count() == isinstance(pilot, Model)
+
+
+def test_a_stored_verdict_is_never_mixed_with_flights_of_edited_code(python):
+    source = (Path(__file__).parents[2] / "examples/hopper.py").read_text()
+    Path("hopper.py").write_text(source)
+    python("import perilune; perilune.train('hopper:probe', steps=1, out='run', pictures=False)")
+    Path("run/evaluation.json").write_text(
+        json.dumps(json.loads(Path("run/evaluation.json").read_text()) | {"success_rate": 0.123})
+    )
+
+    def reported(code):
+        Path("hopper.py").write_text(code)
+        python("import perilune; perilune.report('run', 'r.html')")
+        return Path("r.html").read_text("utf-8")
+
+    same = reported(source)
+    assert "123 of 1,000 episodes" in same and "afresh" not in same
+    edited = reported(source.replace("climb_m_s > -2 else", "climb_m_s > -2000 else"))
+    assert "123 of" not in edited and "judged afresh" in edited and "crashed" not in edited
+    broken = reported(f"{source}\nthis is no Python(")
+    assert "123 of 1,000 episodes" in broken and "what the run stored" in broken
+    assert "SyntaxError" in broken and "<canvas" not in broken
+
+
+def test_a_verdict_that_names_no_code_is_judged_again_on_its_own_seeds(run_copy):
+    path = run_copy / "evaluation.json"
+    old = {"mission_digest": None, "episodes": 30, "first_seed": 70, "success_rate": 0.0}
+    path.write_text(json.dumps(json.loads(path.read_text()) | old))
+    text = perilune.report(run_copy, "old.html").read_text("utf-8")
+    successes = perilune.evaluate(run_copy, episodes=30, seed=70).successes
+    assert f"{successes} of 30 episodes succeeded" in text and "judged afresh" in text
+
+
 def test_long_episodes_are_flown_fewer_times_and_the_verdict_keeps_its_own(lander_run, monkeypatch):
     run = Run(lander_run)
     flights = record(run.config.scenario, run.policy, 20, 0)
@@ -298,7 +386,7 @@ def test_long_episodes_are_flown_fewer_times_and_the_verdict_keeps_its_own(lande
     monkeypatch.setattr(study, "BUDGET_VALUES", 99 * values)
     text = perilune.report(lander_run, "report.html").read_text("utf-8")
     assert "of 1,000 episodes succeeded" in text and "Counts among 50 episodes" in text
-    assert "<th>episodes</th><td>1,000</td><td>50</td>" in text  # the policy, and the pilot
+    assert "Over all 50 episodes" in text  # the policy and the pilot alike
     assert perilune.report(lander_run, "again.html").read_text("utf-8") == text
 
 
@@ -307,10 +395,10 @@ def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(m
     with monkeypatch.context() as without:
         without.setitem(sys.modules, "casadi", None)
         text = perilune.report(run, "bare.html", episodes=3).read_text("utf-8")
-    assert "pip install" in text and "against optimal" not in text
+    assert "pip install" in text and "Optimal<br>" not in text
     pytest.importorskip("casadi", reason="the optimal extra is not installed")
     text = perilune.report(run, "whole.html", episodes=3, nominal=True).read_text("utf-8")
-    assert "against optimal" in text and "<td>2430" in text  # 243,038 kg
+    assert "Optimal<br>" in text and "<td>2430" in text  # 243,038 kg
 
 
 @pytest.mark.parametrize(
@@ -320,6 +408,7 @@ def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(m
         ("RUN nowhere --out a.html", "nowhere is not a run"),
         ("RUN --out a.html --episodes 0", "episodes must be"),
         ("RUN --out a.html --wind.enabeld true", "Did you mean"),
+        ("lander --out a.html", "lander is a mission"),
         ("--out a.html", "at least one run"),
     ],
 )
@@ -333,8 +422,8 @@ def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message
 def test_a_long_line_is_thinned_and_keeps_its_spike():
     heights = np.zeros(100_000)
     heights[54_321] = 1
-    line = plots.Series("line", np.arange(len(heights)), heights, "")
-    (mark,) = plots.chart("", "", [line]).marks
+    line = charts.Series("line", np.arange(len(heights)), heights, "")
+    (mark,) = svg.lay_out(charts.Chart("", "", [line])).marks
     numbers = mark.path[1:].replace("l", " ").replace("-", " -").split()
     x, y = np.array(numbers, int).reshape(-1, 2).cumsum(axis=0).T
-    assert len(x) <= plots.MAX_POINTS + 2 and x[y.argmin()] == 543 and y.min() < 25
+    assert len(x) <= svg.MAX_POINTS + 2 and x[y.argmin()] == 543 and y.min() < 25

@@ -84,7 +84,7 @@ def test_the_printed_command_replays_the_worst_episode_exactly(cli, lander_run, 
         command = shlex.split(next(one for one in text.splitlines() if "replay" in one))[1:]
     monkeypatch.setattr(
         "perilune.reports.pages.writing.write_replay_page",
-        lambda path, title, scenario, flight: drawn.append(scenario.columns(flight)),
+        lambda path, run, fliers, flights: drawn.append(fliers[0].scenario.columns(flights[0])),
     )
     assert cli(*command)[1] == f"worst.html: seed {worst['seed']}, {worst['outcome']}\n"
     assert drawn[0]["time_s"][-1] == pytest.approx(worst["metrics"]["flight_time_s"], abs=1e-9)
@@ -102,7 +102,13 @@ def test_the_text_says_when_nothing_failed(cli):
 def test_a_verdict_from_before_the_monte_carlo_still_opens_and_reports(run_copy):
     path = run_copy / "evaluation.json"
     saved = json.loads(path.read_text())
-    for key in ("percentiles", "success_percentiles", "worst", "failure_analysis"):
+    for key in (
+        "percentiles",
+        "success_percentiles",
+        "worst",
+        "failure_analysis",
+        "mission_digest",
+    ):
         del saved[key]
     path.write_text(json.dumps(saved))
     assert Run(run_copy).verdict.success_rate == saved["success_rate"]

@@ -20,6 +20,10 @@ def as_path(given: PathLike) -> Path:
     return Path(given).expanduser()
 
 
+def listed(pilot: Pilot) -> list[Pilot]:
+    return [] if pilot is None else list(pilot) if isinstance(pilot, list | tuple) else [pilot]
+
+
 def training_changes(
     settings: Mapping[str, Any] | None,
     learner: str | None,

@@ -1,4 +1,4 @@
-"""One episode, drawn."""
+"""One episode, rendered."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from perilune.api.arguments import PathLike, Pilot, as_path
+from perilune.api.arguments import PathLike, Pilot, as_path, listed
+from perilune.core.errors import InputError
 from perilune.core.outputs import check_outputs
 
 
@@ -22,12 +23,14 @@ def replay(
 ) -> str:
     """Render one episode as a film, a picture of its path, or a web page that plays it.
 
-    Returns its outcome. The other arguments are as in `evaluate`.
+    Returns its outcome. A page takes a list of pilots too, and gives each a tab; the outcome is
+    the first one's. The other arguments are as in `evaluate`.
 
     Args:
         out: The file to write: .gif, .mp4, .png or .html.
         seed: Repeats exactly the episode that has this seed in an evaluation.
     """
+    from perilune.reports.parts import needed
     from perilune.reports.replay import PAGE, check_suffix, write_replay
     from perilune.runs.episodes import check_episodes
     from perilune.runs.fliers import flier_of
@@ -36,16 +39,16 @@ def replay(
     check_episodes(1, seed)
     check_suffix(Path(out))
     check_outputs(as_path(out), overwrite=overwrite)
-    flier = flier_of(run, pilot, settings, nominal)
-    scenario = flier.scenario
-    (flight,) = record(scenario, flier.controller, 1, seed)
-    if Path(out).suffix.lower() == PAGE:
-        from perilune.reports.pages.writing import write_replay_page
+    is_page, pilots = Path(out).suffix.lower() == PAGE, listed(pilot) or [None]
+    if len(pilots) > 1 and not is_page:
+        raise InputError(f"{out}: only an {PAGE} page can show several pilots.")
+    fliers = [flier_of(run, one, settings, nominal) for one in pilots]
+    flights = [next(record(flier.scenario, flier.controller, 1, seed)) for flier in fliers]
+    with needed("The flight cannot be rendered."):
+        if is_page:
+            from perilune.reports.pages.writing import write_replay_page
 
-        title = as_path(run).absolute().name + (
-            f", pilot {flier.pilot_name}" if flier.pilot_name else ""
-        )
-        write_replay_page(as_path(out), title, scenario, flight)
-    else:
-        write_replay(as_path(out), flight, scenario.rendering(flight))
-    return flight.outcome
+            write_replay_page(as_path(out), run, fliers, flights)
+        else:
+            write_replay(as_path(out), flights[0], fliers[0].scenario.rendering(flights[0]))
+    return flights[0].outcome

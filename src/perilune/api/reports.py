@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from perilune.api.arguments import PathLike, as_path
+from perilune.api.arguments import PathLike, Pilot, as_path, listed
 from perilune.core.errors import InputError
 from perilune.core.outputs import check_outputs
 
@@ -16,45 +16,35 @@ def report(
     runs: PathLike | Iterable[PathLike],
     out: PathLike,
     *,
+    pilot: Pilot = None,
     episodes: int | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     nominal: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write the evidence on some runs as one web page, which works offline.
+    """Write the evidence on some runs, or on a pilot, as one web page, which works offline.
 
-    Returns its path. It gives the verdict that each run holds. With `episodes`, `seed`, `settings`
-    or `nominal`, every run is judged afresh. The other arguments are as in `evaluate`.
+    Returns its path. It gives the verdict that each run holds, if the mission's code is unchanged.
+    With `episodes`, `seed`, `settings` or `nominal`, every run is judged afresh. The other
+    arguments are as in `evaluate`.
 
     Args:
-        runs: Runs' folders, or folders that hold runs.
+        runs: Runs' folders, or folders that hold runs; or a mission, for a pilot's own report.
         out: The .html file to write.
+        pilot: Flies the same seeds beside each run, or flies the mission. In Python, also a list.
         episodes: Judge every run afresh, on this many.
     """
-    from perilune.reports import wording
     from perilune.runs.episodes import check_episodes
-    from perilune.runs.fliers import flier_of
 
     check_episodes(1 if episodes is None else episodes, seed)
     if (path := as_path(out)).suffix.lower() != ".html":
         raise InputError(f"{out}: a report's name must end in .html.")
     check_outputs(path, overwrite=overwrite)
-    from perilune.reports.pages.roster import open_entries
-
-    entries = open_entries(map(as_path, [runs] if isinstance(runs, str | os.PathLike) else runs))
-    from perilune.reports.pages.study import Terms
+    from perilune.reports.pages.subjects import Terms, open_subjects
     from perilune.reports.pages.writing import write_report
 
-    changes = dict(settings or {})
-    terms = Terms(
-        lambda run, pilot: (
-            (one := flier_of(run, pilot, changes, nominal)).scenario,
-            one.controller,
-        ),
-        episodes,
-        seed,
-        afresh=bool(episodes or seed or changes or nominal),
-    )
-    write_report(path, entries, terms, wording.options(changes, nominal))
+    terms = Terms(listed(pilot), episodes, seed, dict(settings or {}), nominal)
+    names = [runs] if isinstance(runs, str | os.PathLike) else runs
+    write_report(path, open_subjects(names, terms), terms)
     return path

@@ -1,98 +1,138 @@
-"""Charts of a run. They use no pyplot, so they need no screen and change no global state."""
+"""What a chart shows. `png.py` and `pages/svg.py` render the same descriptions."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
-from perilune.core import files
-from perilune.core.outputs import PNG_TEXT
-from perilune.reports.rounds import Row, pooled, value_in
 from perilune.sim.records import Array
-from perilune.sim.scenario import Charted
 
-FAINT, STRONG, BEST = "#9aa7c7", "#4b32c3", "#1a9c55"
-MAX_NAMES = 10  # more actions than this go unnamed
+COLOURS = 7  # c0 to c6
+MAX_NAMED = 10  # more choices of action than this go by their numbers
+CURVE_POINTS = 120  # rounds are pooled down to this many
 
-
-def write_learning_curve(path: Path, title: str, rows: list[Row], metric: str | None) -> None:
-    keys = {"return": "return_mean"}
-    if any(row.get("success_rate") is not None for row in rows):
-        keys["success rate"] = "success_rate"
-    if metric:
-        keys[metric] = metric
-    figure = Figure(figsize=(4.4 * len(keys) + 0.6, 3.9), dpi=100)
-    figure.subplots_adjust(0.2 / len(keys), 0.21, 0.975, 0.9, wspace=0.28)
-    tried = [row for row in rows if "validation" in row]
-    for axes, label in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
-        axes.plot(*pooled(rows, keys[label]), color=FAINT, label="training, exploring")
-        points = (
-            [row["step"] for row in tried],
-            [value_in(row["validation"], keys[label]) for row in tried],
-        )
-        axes.plot(*points, "o-", color=STRONG, markersize=3, linewidth=1, label="validation")
-        axes.xaxis.set_major_formatter(EngFormatter())
-        _dress(axes, xlabel="steps", ylabel=label, xlim=(0, None))
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        frameon=False,
-        fontsize=8,
-        loc="lower center",
-        ncols=2,
-    )
-    _save(figure, title, path)
+Row = dict[str, Any]  # of metrics.jsonl
 
 
-def write_timeline(
-    path: Path,
-    title: str,
-    columns: dict[str, Array],
+class Series(NamedTuple):
+    form: Literal["line", "dots", "area", "band"]  # a band shades from x[0] to x[1], and so on
+    x: ArrayLike
+    y: ArrayLike
+    style: str  # a colour, and then any stroke: classes in page.css
+    name: str = ""
+
+
+class Chart(NamedTuple):
+    title: str
+    x_label: str
+    series: Sequence[Series]
+    x_span: Sequence[float] = ()  # the axes take these in, whatever the data
+    y_span: Sequence[float] = ()
+    y_names: Sequence[str] = ()  # of 0, 1, 2 and so on
+
+
+class ChartSet(NamedTuple):
+    """Charts that share a legend."""
+
+    charts: list[Chart]
+    legend: dict[str, str]  # a name, and its style
+
+
+class History(NamedTuple):
+    """Of one run's training."""
+
+    label: str
+    rows: list[Row]
+    colour: str
+
+
+def colour(number: int) -> str:
+    return f"c{number}" if number < COLOURS else "other"
+
+
+def stairs(edges: ArrayLike, heights: ArrayLike) -> tuple[Array, Array]:
+    """The corners of a line that holds each height from one edge to the next."""
+    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
+
+
+def learning_curves(histories: Sequence[History], metric: str | None) -> list[Chart]:
+    """Validation in bold, over the exploring episodes of training where few runs leave room."""
+    crowded = len(histories) > COLOURS
+
+    def lines(run: History, key: str, scale: float) -> list[Series]:
+        tried = [row for row in run.rows if _holds(row.get("validation", {}), key)]
+        steps = [row["step"] for row in tried]
+        values = [scale * _value(row["validation"], key) for row in tried]
+        style = f"{run.colour} {'thin' if crowded else 'bold'}"
+        found = [Series("line", steps, values, style, run.label)]
+        if any(_holds(row, key) for row in run.rows) and not (crowded and tried):
+            ends, means = pooled(run.rows, key)
+            style = f"{run.colour} faint" if tried else run.colour
+            found.insert(0, Series("line", ends, means * scale, style, run.label))
+        return [series for series in found if np.size(series.x)]
+
+    charts = []
+    keys = {"success, %": "success_rate", "return": "return_mean"}
+    for title, key in (keys | ({metric: metric} if metric else {})).items():
+        scale, span = (100, (0, 100)) if key == "success_rate" else (1, ())
+        if series := [line for run in histories for line in lines(run, key, scale)]:
+            charts.append(Chart(title, "steps", series, x_span=[0], y_span=span))
+    return charts
+
+
+def _holds(row: Row, key: str) -> bool:
+    return row.get(key) is not None or key in row.get("metrics", {})
+
+
+def _value(row: Row, key: str) -> float:
+    return row.get(key) or row.get("metrics", {}).get(key, 0.0)
+
+
+def pooled(rows: list[Row], key: str, points: int = CURVE_POINTS) -> tuple[Array, Array]:
+    """Steps, and the mean over the episodes that ended in each stretch of rounds."""
+    ended = np.diff([row["episodes"] for row in rows], prepend=0)
+    values = np.array([_value(row, key) for row in rows])
+    starts = np.arange(0, len(rows), -(-len(rows) // points))
+    counts, sums = np.add.reduceat(ended, starts), np.add.reduceat(ended * values, starts)
+    steps = np.maximum.reduceat([row["step"] for row in rows], starts)
+    return steps[counts > 0], sums[counts > 0] / counts[counts > 0]
+
+
+def against_time(
+    names: Sequence[str], flights: dict[str, dict[str, Array]], styles: dict[str, str]
+) -> list[Chart]:
+    """A chart for each of these columns, with a line for each flight that has it."""
+
+    def lines(name: str) -> list[Series]:
+        return [
+            Series("line", columns["time_s"], columns[name], styles[label], label)
+            for label, columns in flights.items()
+            if name in columns
+        ]
+
+    return [Chart(name, "time_s", lines(name)) for name in names]
+
+
+def timeline(
     actions: Array,
-    charted: Charted,
-    best: dict[str, Array] | None = None,
-) -> None:
-    """The actions of one flight, and its chief columns over the `best` flight's, against time."""
-    panels, times_s, names = 1 + len(charted.columns), columns["time_s"], charted.action_names
-    height_in = 1.0 + 1.6 * panels
-    figure = Figure(figsize=(8, height_in), dpi=100)
-    figure.subplots_adjust(0.15, 0.5 / height_in, 0.86, 1 - 0.5 / height_in, hspace=0.15)
-    top, *others = figure.subplots(panels, 1, sharex=True, squeeze=False)[:, 0]
-
-    held = np.concatenate([actions, actions[-1:]]).reshape(len(times_s), -1)
-    if actions.ndim == 1 and actions.dtype.kind in "iu":
-        top.step(times_s, held, where="post", color=STRONG)
-        top.yaxis.set_major_locator(MaxNLocator(integer=True))
-        if len(names) <= MAX_NAMES and not names[0].lstrip("-").isdigit():
-            top.set_yticks(range(len(names)), names)
-    else:
-        lines = top.step(times_s, held, where="post")
-        if len(names) <= MAX_NAMES:
-            top.legend(
-                lines, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8
-            )
-    _dress(top, ylabel="action")
-    for axes, name in zip(others, charted.columns, strict=True):
-        axes.plot(times_s, columns[name], color=STRONG, label="flown")
-        if best and name in best:
-            axes.plot(best["time_s"], best[name], "--", color=BEST, label="optimal")
-        _dress(axes, ylabel=name)
-        axes.yaxis.label.set_fontsize(8)
-    if best:
-        others[0].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
-    figure.axes[-1].set_xlabel("time_s")
-    _save(figure, title, path)
-
-
-def _dress(axes: Axes, **properties: Any) -> None:
-    axes.set(**properties)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-
-
-def _save(figure: Figure, title: str, path: Path) -> None:
-    figure.suptitle(title, parse_math=False)
-    with files.replacing(path) as file:
-        figure.savefig(file, format="png", metadata=PNG_TEXT)
+    action_names: Sequence[str],
+    columns: dict[str, Array],
+    shown: Sequence[str],
+    optimal: dict[str, Array] | None = None,
+) -> ChartSet:
+    """The actions of one flight, and the `shown` columns, over those of the optimal flight."""
+    elements = actions.reshape(len(actions), -1).T
+    series = [
+        Series("line", *stairs(columns["time_s"], values), colour(index))
+        for index, values in enumerate(elements[:COLOURS])
+    ]
+    title = "action" if len(series) == len(elements) else f"first {COLOURS} actions"
+    top, legend = Chart(title, "time_s", series), {}
+    if actions.ndim > 1 or actions.dtype.kind not in "iu":
+        legend = {name: line.style for name, line in zip(action_names, series, strict=False)}
+    elif len(action_names) <= MAX_NAMED and not action_names[0].lstrip("-").isdigit():
+        top = top._replace(y_names=action_names)
+    styles = {"flown": "ink", "optimal": "good dashed"}
+    states = against_time(shown, {"flown": columns, "optimal": optimal or {}}, styles)
+    return ChartSet([top, *states], legend | (styles if optimal else {}))

@@ -23,7 +23,7 @@ SAMPLED_FRAMES, SAMPLED_COLOURS = 6, 128
 COLOUR_CUBE = bytes(itertools.chain(*itertools.product((0, 64, 128, 192, 255), repeat=3)))
 LONGEST_S = 24  # a longer flight is sped up, which also bounds the memory that a GIF takes
 
-Frames = Callable[[Array], Iterator[Image.Image]]  # draws the pictures of these numbers
+Frames = Callable[[Array], Iterator[Image.Image]]  # renders the pictures of these numbers
 
 
 def timetable(times_s: Array) -> tuple[Array, int]:

@@ -80,8 +80,8 @@ def finding(verdict: Verdict) -> str:
     if (analysis := verdict.failure_analysis) is None:
         return "The causes of failure were not looked for."
     failures = verdict.episodes - verdict.successes
-    tested = counted(len(analysis["tested"]), "drawn quantity", "drawn quantities")
-    caveat = "Noise in flight, or draws in combination, may be the cause."
+    tested = counted(len(analysis["tested"]), "sampled quantity", "sampled quantities")
+    caveat = "Noise in flight, or quantities in combination, may be the cause."
     if (fewer := min(failures, verdict.successes)) < FEW_EPISODES:
         few = counted(fewer, *(["failure"] if fewer == failures else ["success", "successes"]))
         caveat = f"With {few}, only a strong link could show: fly more episodes."
@@ -90,8 +90,8 @@ def finding(verdict: Verdict) -> str:
         "factors": f"Of {tested}, {named} with failure more than chance explains:",
         "nothing": f"Of {tested}, none goes with failure more than chance explains. {caveat}",
         "no_failures": "No episode failed, so nothing can go with failure.",
-        "no_successes": "Every episode failed, so no draw sets the failures apart.",
-        "no_draws": "No drawn quantity is known to vary, so none can go with failure.",
+        "no_successes": "Every episode failed, so nothing sets the failures apart.",
+        "no_draws": "No sampled quantity is known to vary, so none can go with failure.",
         "unjudged": "This environment does not say what success is, so no episode is a failure.",
     }[analysis["finding"]]
 

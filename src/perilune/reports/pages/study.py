@@ -1,151 +1,145 @@
-"""The flying behind a report: one run's episodes, and the pilots and the optimum on the same."""
+"""The flying behind a report: a subject's episodes, and the pilots and the optimum on the same."""
 
-import contextlib
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from perilune.core.errors import PeriluneError
 from perilune.core.notices import log
-from perilune.reports.pages.roster import Entry, Roster
+from perilune.reports.pages.subjects import Subject, Terms, changed_settings
+from perilune.reports.parts import optional
 from perilune.runs.episodes import Episodes, monte_carlo
 from perilune.runs.evaluation import with_gaps
+from perilune.runs.fliers import Flier
 from perilune.runs.flights import record
-from perilune.runs.run import POLICY, Run
 from perilune.runs.verdict import Verdict
-from perilune.sim.controller import Controller
 from perilune.sim.flight import Flight
 from perilune.sim.optimum import Optimum
-from perilune.sim.records import Array
-from perilune.sim.scenario import Scenario
 
 # Unless told how many episodes to fly, a report takes the greatest round number in which the policy
 # observes no more values than this. That stands for the cost, and is the same on every machine.
 BUDGET_VALUES = 3e7
 ROUND_NUMBERS = (20, 50, 100, 200, 500)
-FAN_FLIGHTS, FAN_BYTES = 24, 100e6  # drawn over one another, if their states fit
+FAN_FLIGHTS, FAN_BYTES = 24, 100e6  # plotted over one another, if their states fit
 
 
-class Terms(NamedTuple):
-    """What is flown."""
+class Contender(NamedTuple):
+    """A flier, and how it flew."""
 
-    flier_of: Callable[
-        [Run, str | None], tuple[Scenario, Controller]
-    ]  # the policy, or a named pilot
-    episodes: int | None
-    seed: int
-    afresh: bool  # the verdicts that the runs hold do not apply
-
-
-class Track(NamedTuple):
-    columns: dict[str, Array]
-    outcome: str
-    seed: int
-
-
-@dataclass
-class Flier:
-    name: str
-    scenario: Scenario
-    controller: Controller
+    flier: Flier
     flown: Episodes
     verdict: Verdict
 
-    def flight(self, seed: int) -> Flight:
-        (flight,) = record(self.scenario, self.controller, 1, seed)
-        return flight
+    @classmethod
+    def of(cls, flier: Flier, flown: Episodes) -> "Contender":
+        return cls(flier, flown, flier.verdict(flown))
 
-    def track(self, flight: Flight) -> Track:
-        return Track(self.scenario.columns(flight), flight.outcome, flight.seed)
+    @property
+    def is_scripted(self) -> bool:
+        return isinstance(self.flier.pilot, str) and self.flier.pilot in self.flier.scenario.pilots
+
+    def flights(self, episodes: int, seed: int) -> list[Flight]:
+        return list(record(self.flier.scenario, self.flier.controller, episodes, seed))
 
 
 @dataclass
 class Study:
-    learned: Flier
+    lead: Contender  # the subject
     typical: Flight  # the middle one, from worst to best
-    fan: list[Track]
-    pilots: list[Flier] = field(default_factory=list)
+    fan: list[Flight]
+    compared: dict[str, Contender] = field(default_factory=dict)  # the lead first; the same seeds
     optimum: Optimum | None = None  # of the nominal vehicle
     typical_optimum: Optimum | None = None
 
 
-@contextlib.contextmanager
-def noting(notes: list[str], lacking: str) -> Iterator[None]:
-    """A part that cannot be made is left out, and the page says why."""
+def judge(subject: Subject, terms: Terms) -> Contender | None:
+    """Give the subject a verdict on these terms and today's code, unless it holds one."""
+    if not subject.can_fly:
+        return None
+    stored = None if terms.afresh else subject.verdict
     try:
-        yield
+        flier = subject.flier(terms)
+        digest = flier.scenario.digest
+        if stored and digest and stored.mission_digest == digest:
+            return None
+        if stored:
+            lead = _fly(flier, stored.episodes, stored.first_seed)
+        else:
+            in_full = terms.afresh or not subject.run
+            usual = flier.scenario.verdict_episodes if in_full else None
+            lead = _fly(flier, terms.episodes or usual, terms.seed)
     except PeriluneError as error:
-        notes.append(f"{lacking} {error}")
-        log.warning("%s %s", lacking, error)
-
-
-def judge(entry: Entry, terms: Terms) -> Flier | None:
-    """Give the entry a verdict on these terms, if it needs one and has a policy."""
-    if not entry.flies or (entry.finished and not terms.afresh):
+        if terms.afresh or terms.pilots:  # what was asked for must fly
+            raise
+        subject.fault = subject.shorten(error)
+        log.warning("%s was not flown. %s", subject.label, error)
         return None
-    flier = _learned(entry, terms) if (entry.run.path / POLICY).exists() else None
-    entry.verdict = flier.verdict if flier else None
-    return flier
+    subject.verdict, subject.rejudged = lead.verdict, bool(stored)
+    subject.changed = changed_settings(subject.named, flier)
+    return lead
 
 
-def study(roster: Roster, terms: Terms, last_judged: Flier | None) -> Study | None:
-    entry = roster.featured
-    if entry.verdict is None:
-        return None
-    terms = terms._replace(seed=entry.verdict.first_seed)
-    if last_judged and last_judged.verdict is entry.verdict:
-        learned = last_judged
-    else:
-        learned = _learned(entry, terms)
-    # The run's own verdict may rest on more episodes, but an old one has no Monte Carlo.
-    if entry.verdict.failure_analysis and entry.verdict.episodes > learned.verdict.episodes:
-        learned.verdict = entry.verdict
-    flown = learned.flown
-    ranked = flown.worst_first
-    typical = learned.flight(terms.seed + int(ranked[len(ranked) // 2]))
-    flights = min(FAN_FLIGHTS, len(ranked), int(FAN_BYTES / typical.snapshots.nbytes))
-    fan = []
-    if flights > 1 and not learned.verdict.identical:
-        fan = list(
-            map(learned.track, record(learned.scenario, learned.controller, flights, terms.seed))
-        )
-    found = Study(learned, typical, fan)
+def study(subject: Subject, terms: Terms, judged: Contender | None, notes: list[str]) -> Study:
+    """`judged` spares the flying, if it is where the subject's verdict came from."""
+    verdict = subject.verdict
+    assert verdict
+    seed = verdict.first_seed
+    is_own = judged and judged.verdict is verdict
+    lead = judged if judged and is_own else _fly(subject.flier(terms), None, seed)
+    ranked = lead.flown.worst_first
+    (typical,) = lead.flights(1, seed + int(ranked[len(ranked) // 2]))
+    count = min(FAN_FLIGHTS, len(ranked), int(FAN_BYTES / typical.snapshots.nbytes))
+    fan = lead.flights(count, seed) if count > 1 and not verdict.identical else []
+    found = Study(lead, typical, fan)
 
-    episodes = terms.episodes or _affordable(entry, learned.scenario, learned.flown)
-    for pilot in learned.scenario.pilots:
-        with noting(roster.notes, f"The pilot '{pilot}' did not fly."):
-            scenario, controller = terms.flier_of(entry.run, pilot)
-            flown = monte_carlo(scenario, controller, episodes, terms.seed)
-            found.pilots.append(Flier(pilot, scenario, controller, flown, Verdict.of(flown)))
-    if learned.scenario.has_optimum:
-        with noting(roster.notes, "There is no optimum to compare with."):
+    episodes = terms.episodes or min(_affordable(lead.flier, lead.flown), len(ranked))
+    sampled = {name: values[:episodes] for name, values in lead.flown.sampled.items()}
+    firsts = lead.flown._replace(tallies=lead.flown.tallies[:episodes], sampled=sampled)
+
+    def add(contender: Contender) -> None:
+        found.compared[free_label(contender.flier, [*found.compared, "optimal"])] = contender
+
+    add(Contender.of(lead.flier, firsts))
+    for pilot in terms.pilots[0 if subject.run else 1 :]:
+        add(_fly(subject.flier(terms, pilot), episodes, seed))
+    for name in lead.flier.scenario.pilots:
+        if name not in [pilot for pilot in terms.pilots if isinstance(pilot, str)]:
+            with optional(f"The pilot '{name}' did not fly.", notes):
+                add(_fly(subject.flier(terms, name), episodes, seed))
+    if lead.flier.scenario.has_optimum:
+        with optional("There is no optimum to compare with.", notes):
             _add_optimum(found)
     return found
 
 
+def free_label(flier: Flier, taken: list[str]) -> str:
+    """Two functions, or two models, may have one name."""
+    name = flier.pilot_name or "learned"
+    labels = [name, *(f"{name} {number}" for number in range(2, len(taken) + 2))]
+    return next(label for label in labels if label not in taken)
+
+
 def _add_optimum(found: Study) -> None:
-    solver = found.learned.scenario.solver()
+    solver = found.lead.flier.scenario.solver()
     found.optimum = solver.nominal()
     found.typical_optimum = solver.of_episode(found.typical.seed)
-    for flier in (found.learned, *found.pilots):
-        flier.verdict = with_gaps(flier.verdict, flier.flown, solver)
+    for label, one in found.compared.items():
+        found.compared[label] = one._replace(verdict=with_gaps(one.verdict, one.flown, solver))
 
 
-def _learned(entry: Entry, terms: Terms) -> Flier:
-    scenario, controller = terms.flier_of(entry.run, None)
-    episodes = terms.episodes or (scenario.verdict_episodes if terms.afresh else None)
-    flown = monte_carlo(scenario, controller, episodes or ROUND_NUMBERS[0], terms.seed)
-    if not episodes and (more := _affordable(entry, scenario, flown) - ROUND_NUMBERS[0]):
-        rest = monte_carlo(scenario, controller, more, terms.seed + ROUND_NUMBERS[0])
-        flown = Episodes.joined([flown, rest])
-    return Flier(entry.label, scenario, controller, flown, Verdict.of(flown))
+def _fly(flier: Flier, episodes: int | None, seed: int) -> Contender:
+    """With no count given, as many as fit the budget."""
+    scenario, controller, least = flier.scenario, flier.controller, ROUND_NUMBERS[0]
+    flown = monte_carlo(scenario, controller, episodes or least, seed)
+    if not episodes and (more := _affordable(flier, flown) - least):
+        flown = Episodes.joined([flown, monte_carlo(scenario, controller, more, seed + least)])
+    return Contender.of(flier, flown)
 
 
-def _affordable(entry: Entry, scenario: Scenario, flown: Episodes) -> int:
+def _affordable(flier: Flier, flown: Episodes) -> int:
     """How many episodes fit the budget, going by the length of the first few."""
-    least, most = ROUND_NUMBERS[0], scenario.verdict_episodes
+    least, most = ROUND_NUMBERS[0], flier.scenario.verdict_episodes
     steps = flown.tallies[:least, flown.ledger.STEPS].mean()
-    values = steps * math.prod(entry.run.policy.observation_space.shape or ())
+    values = steps * math.prod(flier.scenario.spaces[0].shape or ())
     fitting = (count for count in (*ROUND_NUMBERS, most) if count * values <= BUDGET_VALUES)
     return max((count for count in fitting if count <= most), default=least)

@@ -1,4 +1,4 @@
-// Plays what reels.py packs.
+// Plays what replays.py packs.
 
 const SHARP_PX = 1400; // a canvas of shapes is about this wide, however it is shown
 const LEAP = 0.25; // of the picture: a shape that moves further between frames has jumped
@@ -10,15 +10,15 @@ async function unpack(packed) {
 }
 
 // A frame's shapes, each with the x and y of its points in pixels.
-function shapesOf(reel, frame) {
+function shapesOf(replay, frame) {
   const shapes = [];
   for (let at = 0; at < frame.length; at += 4) {
-    const [colour, width] = reel.styles[frame[at]];
-    const outline = reel.outlines[frame[at + 1]];
+    const [colour, width] = replay.styles[frame[at]];
+    const outline = replay.outlines[frame[at + 1]];
     const text = typeof outline === "string" ? outline : null;
     const units = frame.slice(at + 2, at + 4);
     if (text === null) outline.forEach((step, index) => units.push(units[index] + step));
-    const points = units.map((unit) => unit / reel.unitsPerPx);
+    const points = units.map((unit) => unit / replay.unitsPerPx);
     shapes.push({ colour, width, text, points, kind: `${width} ${points.length}` });
   }
   return shapes;
@@ -38,9 +38,9 @@ function moveToward(shapes, following, share, leapPx) {
   }
 }
 
-function paint(pen, reel, shapes) {
-  pen.fillStyle = `#${reel.background}`;
-  pen.fillRect(0, 0, ...reel.size);
+function paint(pen, replay, shapes) {
+  pen.fillStyle = `#${replay.background}`;
+  pen.fillRect(0, 0, ...replay.size);
   for (const { colour, width, text, points } of shapes) {
     pen.fillStyle = pen.strokeStyle = `#${colour}`;
     if (text !== null) {
@@ -54,25 +54,25 @@ function paint(pen, reel, shapes) {
   }
 }
 
-// A function that draws a frame, or a share of the way to the next; with no frame, the poster.
-async function drawer(canvas, reel) {
+// A function that renders a frame, or a share of the way to the next; with no frame, the poster.
+async function renderer(canvas, replay) {
   if (!canvas) return () => {};
   const pen = canvas.getContext("2d");
-  if (reel.pictures) {
+  if (replay.pictures) {
     const loaded = (src) =>
       new Promise((done) => Object.assign(new Image(), { onload: (it) => done(it.target), src }));
-    const images = await Promise.all(reel.pictures.map(loaded));
+    const images = await Promise.all(replay.pictures.map(loaded));
     return (frame = -1) => pen.drawImage(images.at(frame), 0, 0);
   }
-  const zoom = Math.ceil(SHARP_PX / reel.size[0]);
-  [canvas.width, canvas.height] = reel.size.map((side) => side * zoom);
+  const zoom = Math.ceil(SHARP_PX / replay.size[0]);
+  [canvas.width, canvas.height] = replay.size.map((side) => side * zoom);
   pen.scale(zoom, zoom);
-  const font = `${reel.textPx}px Helvetica, Arial, sans-serif`;
+  const font = `${replay.textPx}px Helvetica, Arial, sans-serif`;
   Object.assign(pen, { font, textBaseline: "top", lineJoin: "round", lineCap: "round" });
   return (frame, share) => {
-    const shapes = shapesOf(reel, reel.frames[frame] ?? reel.poster);
-    if (share) moveToward(shapes, shapesOf(reel, reel.frames[frame + 1]), share, LEAP * reel.size[0]);
-    paint(pen, reel, shapes);
+    const shapes = shapesOf(replay, replay.frames[frame] ?? replay.poster);
+    if (share) moveToward(shapes, shapesOf(replay, replay.frames[frame + 1]), share, LEAP * replay.size[0]);
+    paint(pen, replay, shapes);
   };
 }
 
@@ -80,9 +80,9 @@ async function start(player) {
   const [stage, canvas, button, slider, clock, speed] = [
     ".stage", "canvas", ".play", "input", ".clock", "select",
   ].map((selector) => player.querySelector(selector));
-  const reel = await unpack(player.dataset.reel);
-  const draw = await drawer(canvas, reel);
-  const { times } = reel;
+  const replay = await unpack(player.dataset.replay);
+  const render = await renderer(canvas, replay);
+  const { times } = replay;
   const last = times.length - 1;
   let now = 0;
   let request = null; // of the next animation frame, while playing
@@ -90,12 +90,12 @@ async function start(player) {
   function show(time) {
     now = Math.min(time, times[last]);
     const frame = Math.max(times.findLastIndex((one) => one <= now), 0);
-    draw(frame, frame < last ? (now - times[frame]) / (times[frame + 1] - times[frame]) : 0);
+    render(frame, frame < last ? (now - times[frame]) / (times[frame + 1] - times[frame]) : 0);
     slider.value = frame;
     slider.ariaValueText = clock.textContent = `${now.toFixed(times[last] < 100 ? 2 : 1)} s`;
     player.style.setProperty("--played", `${(100 * now) / times[last]}%`);
     for (const output of player.querySelectorAll("output")) {
-      output.textContent = reel.readings[output.dataset.column]?.[frame] ?? "";
+      output.textContent = replay.readings[output.dataset.column]?.[frame] ?? "";
     }
   }
   function pause() {
@@ -133,9 +133,9 @@ async function start(player) {
     event.preventDefault();
   }
   stage.onkeydown = onKey;
-  addEventListener("beforeprint", () => (pause(), draw()));
+  addEventListener("beforeprint", () => (pause(), render()));
   show(times[last]);
-  draw();
+  render();
   player.dataset.ready = "";
 }
 

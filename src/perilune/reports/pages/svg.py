@@ -2,25 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from perilune.reports.charts import Chart, Series
 from perilune.sim.records import Array
 
 WIDTH, HEIGHT = 1000, 500  # the units of a path
 MARGIN = 0.04  # of an axis, beyond the data
 TICKS = 5  # steps between round numbers on an axis, at most
+MAX_NAMES = 7  # that fit along a y axis
 MAX_POINTS = 600  # of a line
-
-
-class Series(NamedTuple):
-    form: Literal["line", "dots", "area", "band"]  # a band shades from x[0] to x[1], and so on
-    x: ArrayLike
-    y: ArrayLike
-    style: str  # classes in page.css
-    name: str = ""
 
 
 class Mark(NamedTuple):
@@ -34,9 +28,7 @@ class Tick(NamedTuple):
     label: str
 
 
-class Chart(NamedTuple):
-    title: str
-    x_label: str
+class Layout(NamedTuple):
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     marks: list[Mark]
@@ -77,28 +69,17 @@ class Axis(NamedTuple):
         return Tick(round(100 * float(self.share(value)), 2), label)
 
 
-def chart(
-    title: str,
-    x_label: str,
-    series: Sequence[Series],
-    *,
-    x_margin: float = 0.0,
-    y_span: Sequence[float] = (),
-    y_names: Sequence[str] = (),
-    y_ticks: int = TICKS,
-) -> Chart:
-    """The y axis takes in `y_span`, whatever the data. `y_names` name 0, 1, 2 and so on."""
-    data = [one for one in series if one.form != "band"]
-    across = Axis.around(np.concatenate([[], *(one.x for one in data)]), x_margin)
-    heights = [y_span, range(len(y_names)), *(one.y for one in data)]
+def lay_out(chart: Chart, y_ticks: int = TICKS) -> Layout:
+    data = [one for one in chart.series if one.form != "band"]
+    x_margin = 0.0 if all(one.form == "line" for one in data) else MARGIN
+    across = Axis.around(np.concatenate([chart.x_span, *(one.x for one in data)]), x_margin)
+    heights = [chart.y_span, range(len(chart.y_names)), *(one.y for one in data)]
     up = Axis.around(np.concatenate(heights, dtype=float), MARGIN)
-    marks = [Mark(_path(one, across, up), f"{one.form} {one.style}", one.name) for one in series]
-    return Chart(title, x_label, across.ticks(TICKS), up.ticks(y_ticks, y_names), marks)
-
-
-def stairs(edges: ArrayLike, heights: ArrayLike) -> tuple[Array, Array]:
-    """The corners of a line that holds each height from one edge to the next."""
-    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
+    marks = [
+        Mark(_path(one, across, up), f"{one.form} {one.style}", one.name) for one in chart.series
+    ]
+    names = chart.y_names if len(chart.y_names) <= MAX_NAMES else ()
+    return Layout(across.ticks(TICKS), up.ticks(y_ticks, names), marks)
 
 
 def _path(series: Series, across: Axis, up: Axis) -> str:

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from perilune.core.errors import InputError
-from perilune.reports import video, wording
-from perilune.reports.pages import figures
-from perilune.reports.pages.study import noting
+from perilune.reports import charts, video, wording
+from perilune.reports.pages.figures import shown_columns
+from perilune.reports.parts import optional
 from perilune.sim.drawing.raster import TEXT_PX
 from perilune.sim.flight import Flight
 from perilune.sim.records import Array
@@ -22,46 +22,55 @@ from perilune.sim.scenario import Rendering, Scenario
 from perilune.sim.shapes import Label, Line, Scene
 
 UNITS_PER_PX = 8  # shapes are stored in whole units
-FAR_PX = 1e6  # a point further off the picture than this is drawn here
+FAR_PX = 1e6  # a point further off the picture than this is put here
 SCENES_PER_PICTURE = 3  # a rendered picture costs this many times the room of a scene
 DECIMALS = 6  # of a reading, so that rounding error reads as 0
 PICTURE_PX, PICTURE_QUALITY = 480, 60
 
 
-class Reel(NamedTuple):
+class Replay(NamedTuple):
     title: str
     about: str
-    size_px: tuple[int, int] | None  # None if there is nothing to draw
+    size_px: tuple[int, int] | None  # None if there is no picture
     last_frame: int
     speeds: list[float]
     speed: int  # at first
-    timeline: figures.Figure | None
+    timeline: charts.ChartSet | None
     packed: str  # JSON, in gzip, in base64
 
 
-def reel(title: str, scenario: Scenario, flight: Flight, frames: int, notes: list[str]) -> Reel:
+def replay_of(
+    title: str, scenario: Scenario, flight: Flight, frames: int, notes: list[str]
+) -> Replay:
     """At most `frames` moments are kept. The player moves shapes smoothly between them."""
-    rendering, columns = scenario.rendering(flight), scenario.columns(flight)
-    kept = frames if rendering.scene else frames // SCENES_PER_PICTURE
-    moments = np.unique(np.linspace(0, len(rendering.times_s) - 1, kept).round().astype(int))
-    times_s = rendering.times_s[moments]
+    columns = scenario.columns(flight)
     film: dict[str, Any] = {}
-    with noting(notes, "The replay has no picture."):
+    times_s = columns["time_s"][_spaced(len(columns["time_s"]), frames)]
+    with optional("The replay has no picture.", notes):
+        rendering = scenario.rendering(flight)
+        kept = frames if rendering.scene else frames // SCENES_PER_PICTURE
+        moments = _spaced(len(rendering.times_s), kept)
         film = (
             _shapes(rendering, moments) if rendering.scene else _pictures(rendering.frames(moments))
         )
+        times_s = rendering.times_s[moments]
 
-    timeline = figures.timeline(flight, columns, scenario.charted)
+    shown = shown_columns(scenario, columns)
+    timeline = charts.timeline(flight.actions, scenario.charted.action_names, columns, shown)
     steps = columns["time_s"].searchsorted(times_s + 1e-9, "right") - 1
     readings = {
         name: [wording.number(value) for value in columns[name][steps].round(DECIMALS).tolist()]
-        for name in figures.shown_columns(scenario.charted, columns)
+        for name in shown
     }
     about = f"seed {flight.seed}: {flight.outcome.replace('_', ' ')}"
     return _packed(title, about, times_s, film | {"readings": readings}, timeline)
 
 
-def reel_of_gif(path: Path) -> Reel:
+def _spaced(count: int, most: int) -> Array:
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
+
+
+def replay_of_gif(path: Path) -> Replay:
     """So that a film can be paused and scrubbed too."""
     try:
         with Image.open(path) as gif:
@@ -74,11 +83,11 @@ def reel_of_gif(path: Path) -> Reel:
 
 
 def _packed(
-    title: str, about: str, times_s: Array, film: dict[str, Any], timeline: figures.Figure | None
-) -> Reel:
+    title: str, about: str, times_s: Array, film: dict[str, Any], timeline: charts.ChartSet | None
+) -> Replay:
     content = json.dumps({"times": times_s.round(4).tolist(), **film}, separators=(",", ":"))
     speed = video.timetable(times_s)[1]
-    return Reel(
+    return Replay(
         title=title,
         about=about,
         size_px=film.get("size"),
