@@ -174,3 +174,10 @@ def test_a_sweep_names_each_run_whose_verdict_warns(cli):
     stored.write_text(json.dumps(json.loads(stored.read_text()) | {"warnings": ["It failed."]}))
     out = cli(*line.split())[1]
     assert out.endswith(f"\n\nWARNING: {stored.parent}: It failed.\n")
+
+
+def test_a_page_shows_each_pilot_that_is_given(cli):
+    line = "spaceship --pilot coast --pilot homing --out"
+    assert cli("replay", *line.split(), "both.html")[0] == 0
+    assert all(name in Path("both.html").read_text() for name in ("coast", "homing"))
+    assert "several pilots" in cli("replay", *line.split(), "both.png")[2]

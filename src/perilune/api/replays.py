@@ -15,7 +15,7 @@ def replay(
     run: PathLike,
     out: PathLike,
     *,
-    pilot: Pilot = None,
+    pilot: Pilot | list[Pilot] = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     nominal: bool = False,
@@ -23,11 +23,13 @@ def replay(
 ) -> str:
     """Render one episode as a film, a picture of its path, or a web page that plays it.
 
-    Returns its outcome. A page takes a list of pilots too, and gives each a tab; the outcome is
-    the first one's. The other arguments are as in `evaluate`.
+    Returns its outcome. With several pilots, that is the first one's. The other arguments are as
+    in `evaluate`.
 
     Args:
         out: The file to write: .gif, .mp4, .png or .html.
+        pilot: What flies in place of a learned policy: a scripted pilot's name, or your own as
+            module:name. A page gives each of several a tab.
         seed: Repeats exactly the episode that has this seed in an evaluation.
     """
     from perilune.reports.parts import needed

@@ -16,7 +16,7 @@ def report(
     runs: PathLike | Iterable[PathLike],
     out: PathLike,
     *,
-    pilot: Pilot = None,
+    pilot: Pilot | list[Pilot] = None,
     episodes: int | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
@@ -32,7 +32,8 @@ def report(
     Args:
         runs: Runs' folders, or folders that hold runs; or a mission, for a pilot's own report.
         out: The .html file to write.
-        pilot: Flies the same seeds beside each run, or flies the mission. In Python, also a list.
+        pilot: A scripted pilot's name, or your own as module:name. Each flies the same seeds
+            beside every run, or flies the mission.
         episodes: Judge every run afresh, on this many.
     """
     from perilune.runs.episodes import check_episodes
