@@ -37,7 +37,8 @@ def _idle(scenario: Scenario) -> dict[str, str]:
     for name, table in settings:
         if getattr(table, "enabled", True) is False:
             keys = flattened(changed.get(name) or {}).keys() - {"enabled"}
-            reasons |= {f"{name}.{key}": f"{name}.enabled is false" for key in sorted(keys)}
+            why = f"{name}.enabled is false. Set it to true, or leave this out"
+            reasons |= {f"{name}.{key}": why for key in sorted(keys)}
     return {key: why for key, why in reasons.items() if setting(changed, key) not in (None, {})}
 
 
