@@ -174,8 +174,12 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     dynamics.disturb(state, params, stream, onboard.decision_s)
     _keep_estimate(state, params)
     progress, delta_v = to_go_m_s - state.to_go_m_s, spent_m_s - state.delta_v_m_s
-    outcome, fix = _failure(state, params), over_ground(true_fix(state), state, params)
-    if event == Event.NONE and outcome == Outcome.FLYING:
+    outcome, safe_m = _failure(state, params), SAFE_PAD_RADII * params.pad_radius_m
+    flies_on = event == Event.NONE and outcome == Outcome.FLYING
+    if flies_on and norm(read(state.position_m)) > params.radius_m + safe_m:
+        return Reward(progress, delta_v, 0.0, 0.0, 0.0), outcome
+    fix = over_ground(true_fix(state), state, params)
+    if flies_on:
         skimming = -SKIMMING_M_S2 * _skimming(fix.position_m, params) * onboard.decision_s
         return Reward(progress, delta_v, skimming, 0.0, 0.0), outcome
 

@@ -286,14 +286,13 @@ def fly(
     left_s, state.felt_m_s = period_s, 0.0
     while left_s > 1e-12:
         time_s, ending = _begin_substep(state, params, left_s, period_s), False
-        motion = _motion_of(state)
-        short = max(-past_ending(state, params, motion), 0.0)
         for attempt in range(ENDING_PASSES + 1):  # once, unless the ending falls in this substep
             motion = _after(state, params, time_s)
             past = past_ending(state, params, motion)
             ending |= past >= 0
             if not ending or attempt == ENDING_PASSES:
                 break
+            short = max(-past_ending(state, params, _motion_of(state)), 0.0)
             time_s *= short / (short + past + TINY)
         _accept(state, params, motion, time_s)
         left_s -= time_s

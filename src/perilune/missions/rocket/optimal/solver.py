@@ -1,7 +1,6 @@
 """The optimum of an ascent or a landing, for the nominal vehicle or for each episode's own."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
@@ -15,10 +14,6 @@ from perilune.sim.optimum import Optimum
 from perilune.sim.records import Array
 from perilune.sim.simulator import batches
 
-PROBLEMS: dict[str, Callable[[PointMass], Shooting]] = {
-    "orbit": on_fewest_stages,
-    "landing": Descent,
-}
 GAPS = {"optimum_gap": "propellant_kg", "optimum_gap_delta_v": "delta_v_m_s"}
 
 
@@ -29,7 +24,8 @@ class Solver:
     @functools.cached_property
     def problem(self) -> Shooting:
         settings = self.scenario.settings
-        return PROBLEMS[settings.goal.kind](PointMass(settings, self.scenario.mission.values))
+        model = PointMass(settings, self.scenario.mission.values)
+        return Descent(model) if settings.goal.kind == "landing" else on_fewest_stages(model)
 
     def nominal(self) -> Optimum:
         best, held_kg = self.problem.solve(), self.problem.held_kg

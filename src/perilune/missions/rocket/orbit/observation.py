@@ -28,7 +28,7 @@ class Navigation(NamedTuple):
     climb_m_s: float
     drift_m_s: float
     pitch_rad: float  # above the horizon ahead
-    yaw_rad: float
+    yaw_sin: float
     attack_rad: float  # the nose above the airflow
     slip_rad: float
 
@@ -51,7 +51,7 @@ def navigate(fix: Fix) -> Navigation:
         dot(velocity_m_s, up),
         dot(velocity_m_s, side),
         np.arctan2(nose_up, nose_ahead),
-        np.arcsin(np.minimum(np.maximum(dot(nose, side), -1.0), 1.0)),
+        dot(nose, side),
         np.arctan2(nose_up * dot(flow, ahead) - nose_ahead * dot(flow, up), along_m_s),
         dot(nose, side) - dot(flow, side) / (norm(flow) + 1.0),
     )
@@ -125,9 +125,10 @@ def _put_full(
     per_m_s, share = 1 / (to_go.delta_v_m_s + 2 * thrust_m_s2 * period_s), "share of the Δv to go"
     pitch_axis, yaw_axis = steering_axes(fix.attitude)
     disturbance = disturbance_rad_s2(fix, memory, period_s)
+    yaw_rad = 0.0 if onboard.planar else math.asin(clip(flight.yaw_sin, -1.0, 1.0))
     for axis, angle_rad, zev_m_s, miss_m, air_rad in (
         (pitch_axis, flight.pitch_rad, to_go.climb_m_s, to_go.climb_miss_m, flight.attack_rad),
-        (yaw_axis, flight.yaw_rad, to_go.side_m_s, to_go.side_miss_m, flight.slip_rad),
+        (yaw_axis, yaw_rad, to_go.side_m_s, to_go.side_miss_m, flight.slip_rad),
     ):
         mending = clip(6 * miss_m * per_m_s / (to_go.time_s + 10 * period_s), -2.0, 2.0)
         excess_m_s = math.sin(angle_rad) * to_go.delta_v_m_s - zev_m_s  # if the nose were held

@@ -271,6 +271,6 @@ def columns(states: Any, params: Params) -> dict[str, Array]:
         table |= {
             "crossrange_m": z_m,
             "cross_speed_m_s": seen.drift_m_s,
-            "yaw_deg": np.degrees(seen.yaw_rad),
+            "yaw_deg": np.degrees(np.arcsin(np.clip(seen.yaw_sin, -1, 1))),
         }
     return table
