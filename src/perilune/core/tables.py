@@ -68,14 +68,15 @@ def setting(tables: Any, key: str) -> Any:
     return tables
 
 
-def flattened(tables: Mapping[str, Any], within: str = "") -> Tables:
-    """Each value by its dotted name."""
+def flattened(tables: Mapping[str, Any], within: str = "", whole_lists: bool = False) -> Tables:
+    """Each value by its dotted name. A list of tables is numbered, unless it is kept whole."""
     flat: Tables = {}
     for key, value in tables.items():
-        if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
+        has_tables = isinstance(value, list) and value and all(isinstance(x, dict) for x in value)
+        if has_tables and not whole_lists:
             value = _numbered(value)
         flat |= (
-            flattened(value, f"{within}{key}.")
+            flattened(value, f"{within}{key}.", whole_lists)
             if isinstance(value, Mapping)
             else {f"{within}{key}": value}
         )

@@ -60,7 +60,7 @@ def flier_of(
     if pilot is None and is_mission(named) and not is_run:
         raise InputError(f"{named} is a mission. Give a run's folder, or name a --pilot.")
     run = Run(named) if is_run or pilot is None else None
-    changes = flattened(stack({}, changes or {}))
+    changes = flattened(stack({}, changes or {}), whole_lists=True)
 
     def world(changes: Tables) -> Scenario:
         scenario = world_of(named, changes)
