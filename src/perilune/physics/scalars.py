@@ -23,4 +23,4 @@ def within(y: float, z: float, most: float) -> tuple[float, float]:
 @compiled
 def signed_log(value: float) -> float:
     """Linear near zero, and logarithmic far from it."""
-    return math.copysign(math.log1p(abs(value)), value)
+    return math.copysign(math.log(1 + abs(value)), value)
