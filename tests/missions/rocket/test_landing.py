@@ -56,7 +56,9 @@ def test_a_dip_into_the_ground_inside_a_decision_is_found(up_m, outcome):
 
 @pytest.mark.parametrize("rotates", [False, True])
 def test_it_starts_where_the_file_says_and_points_against_its_velocity(rotates):
-    scenario = scenario_of(SIDEWAYS, {"planet.rotates": rotates, "launch.latitude_deg": 20})
+    scenario = scenario_of(
+        SIDEWAYS, {"planet.rotates": rotates, "launch.latitude_deg": 20 * rotates}
+    )
     (flight,) = record(scenario, scenario.pilot("coast"), 1, 0)
     first = {name: column[0] for name, column in scenario.columns(flight).items()}
     expected = {"altitude_m": 1500, "downrange_m": 2000, "crossrange_m": -700}

@@ -1,3 +1,4 @@
+import re
 from functools import reduce
 
 import numpy as np
@@ -107,6 +108,21 @@ def test_a_setting_is_called_idle_exactly_when_it_changes_no_flight(variant):
 def test_no_preset_gives_an_idle_setting(preset):
     tables = read_mission(preset)[1]
     assert not flattened(tables).keys() & scenario_of(tables).settings.idle_settings().keys()
+
+
+@pytest.mark.parametrize(
+    ("preset", "key", "value"),
+    [
+        ("apollo-ascent", "dispersions.wind_m_s", 5),
+        ("apollo-ascent", "launch.latitude_deg", 20),
+        ("mars-descent", "vehicle.stages[1].sea_level_thrust_n", 13_000),
+        ("air-brakes", "planet.sound_m_s", 300),
+        ("air-brakes", "dispersions.azimuth_deg", 10),
+    ],
+)
+def test_an_idle_setting_is_refused(preset, key, value):
+    with pytest.raises(InputError, match=f"{re.escape(key)} would change nothing"):
+        configure(preset, {key: value})
 
 
 def test_another_goals_setting_is_passed_over_at_its_default():
