@@ -9,7 +9,6 @@ from exported import CROSS_COMPILER, Compiled, build_for_cortex_m4, fly_on_board
 from exported import run as run_program
 
 import perilune
-from perilune.api.arguments import flier_of
 from perilune.exports.onboard import fields
 from perilune.runs.config import configure
 from perilune.runs.episodes import fly
@@ -24,10 +23,10 @@ def test_the_c_sees_what_the_simulator_sees_through_a_pilots_whole_flight(
     compiler, run_of, random_network, preset
 ):
     pilot = "predictor" if preset == "air-brakes" else "zem-zev"
-    scenario, act = flier_of(preset, pilot, {})
-    mission, changes = scenario.mission, scenario.settings.for_pilots
+    scenario = configure(preset, {}).scenario
+    mission, act = scenario.mission, scenario.pilot(pilot)
     policy = random_network(mission.observation_space, mission.action_space)
-    program = Compiled(perilune.export(run_of(policy, preset, **changes)))
+    program = Compiled(perilune.export(run_of(policy, preset)))
     simulator, memory, margins = scenario.simulator(1, resets=False), program.struct("memory"), []
     # An altitude worked out from a planet-centred position in single precision is 1e-3 off.
     tolerance = 2e-4 if preset == "apollo-ascent" else 5e-3
