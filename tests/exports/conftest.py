@@ -34,7 +34,7 @@ def run_of():
 
     def make(policy, mission="gym:CartPole-v1", **changes):
         run = Run.create(configure(mission, changes), "run", overwrite=True)
-        run.save_policy(policy)
+        run.save_policy(policy, run.config.scenario.names)
         return run
 
     return make
