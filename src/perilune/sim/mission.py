@@ -122,7 +122,7 @@ class Mission:
         """Changes with the code of the rules, and with those params that take part in a flight."""
         given, fields = self._given, leaves(self.params)
         world = [getattr(given, name) for name in (*Rules._fields, "step_s", "actions")]
-        # A user's constant of the controller lies in the world's params too, where nothing reads it.
+        # A constant of a user's controller is in the world's params too, where nothing reads it.
         read = names_in(*world, given.onboard and given.onboard.sense) | {"onboard", "_half_widths"}
         values = [fields[name] for name in fields if name.partition(".")[0] in read]
         return digest(self.rules, self.ledger, self.time_limit_steps, *values)
