@@ -19,7 +19,7 @@ from jax.flatten_util import ravel_pytree
 from perilune.learners.base import Figures, Learner, check_limit
 from perilune.learners.collector import Adapter
 from perilune.learners.config import ActorCriticSettings
-from perilune.learners.exploration import as_taken, draw_noise, log_probability
+from perilune.learners.exploration import as_taken, log_probability, sample_noise
 from perilune.learners.network import Network, forward, new_network, relu
 from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.optimiser import cosine
@@ -30,6 +30,8 @@ from perilune.sim.simulator import Simulator
 
 ROUND_STEPS = 500  # or to the end of an episode, if the budget counts those
 MAX_BUFFER_VALUES = 500_000_000
+MAX_LOG_RATIO = 5.0  # keeps an importance ratio finite
+NORM_EPSILON = 1e-2  # added to the variance in layer normalisation
 ADAM = optax.scale_by_adam()
 # Otherwise XLA hands the update's tiny operations from thread to thread, which is slower.
 IN_SEQUENCE = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
@@ -74,10 +76,10 @@ class ActorCritic(Learner):
         return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
-        settings = self.settings
-        adapter = self.adapter
+        settings, adapter = self.settings, self.adapter
         rng = np.random.default_rng([self.seed, index + 1])
-        noise = draw_noise(rng, adapter.discrete, settings.noise, (ROUND_STEPS, adapter.outputs, 1))
+        shape = ROUND_STEPS, adapter.outputs, 1
+        noise = sample_noise(rng, adapter.discrete, settings.noise, shape)
         shares = rng.random((ROUND_STEPS, settings.batch + 1))
         shares[:, 0] = 0.0  # the newest transition is always in the batch
         buffer = ReplayBuffer(
@@ -88,7 +90,7 @@ class ActorCritic(Learner):
 
         inputs = adapter.observe()
         outputs = self.policy(state).outputs(inputs[: adapter.seen])
-        met, returns, running_return = [], [], float(state.running_return)
+        visited, returns, running_return = [], [], float(state.running_return)
         for time in range(ROUND_STEPS):
             samples = outputs + noise[time]
             buffer.add(inputs[:, 0], outputs[:, 0], samples[:, 0])
@@ -98,12 +100,12 @@ class ActorCritic(Learner):
             discount = 0.0 if step.terminated[0] else settings.discount
             buffer.credit(reward, reached, discount, 0 if ended else settings.return_steps - 1)
 
-            batch = buffer.draw(shares[time])
+            batch = buffer.sample(shares[time])
             batch[-1, : adapter.inputs] = inputs[:, 0]  # the last row asks for the next action
             train_state, outputs = self._update(train_state, batch, constants)
             outputs = np.asarray(outputs)
 
-            met.append(inputs.copy())
+            visited.append(inputs.copy())
             returns.append(running_return := settings.discount * running_return + reward)
             running_return *= not ended
             if ended and settings.episodes:
@@ -111,18 +113,19 @@ class ActorCritic(Learner):
 
         if settings.normalise:
             state = state._replace(
-                inputs=state.inputs.including(np.hstack(met)),
+                inputs=state.inputs.including(np.hstack(visited)),
                 returns=state.returns.including(np.array([returns])),
             )
+        weights, adam = train_state
         state = state._replace(
-            weights=train_state[0],
-            adam=train_state[1],
+            weights=weights,
+            adam=adam,
             buffer=buffer.rows,
             added=np.array(buffer.added),
             running_return=np.array(running_return),
         )
-        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(train_state[0])).mean()))}
-        return state, len(met), figures
+        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(weights)).mean()))}
+        return state, len(visited), figures
 
     def _constants(self, state: State, progress: float) -> RoundConstants:
         first, last = self.settings.learning_rate, self.settings.final_learning_rate
@@ -147,7 +150,7 @@ class ActorCritic(Learner):
 def normed_relu(columns: Any, xp: Any) -> Any:
     """Layer normalisation first, which keeps a critic steady when it bootstraps from replay."""
     centred = columns - columns.mean(axis=0)
-    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + 1e-2), xp)
+    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + NORM_EPSILON), xp)
 
 
 def _value(settings: ActorCriticSettings, critic: Network, inputs: Any) -> Any:
@@ -173,19 +176,18 @@ def _update(
     """One step of Adam. Also returns the updated actor's outputs for the last row's inputs."""
     batch = Transitions.of(rows[:-1].T, adapter.inputs, adapter.outputs)
     inputs, taken = constants.scaler(batch.inputs, jnp), as_taken(batch.samples, adapter.discrete)
+    # From the outputs as they were when it acted, whatever weights and scale it has now.
     old_logs, _ = log_probability(batch.outputs, taken, adapter.discrete, settings.noise)
 
     def loss(networks: tuple[Network, Network]) -> Any:
         actor, critic = networks
-        later = _value(settings, critic, constants.scaler(batch.later_inputs, jnp))
-        target = constants.reward_gain * batch.returns + batch.discounts * jax.lax.stop_gradient(
-            later
-        )
-        error = (target - _value(settings, critic, inputs))[0]
+        later_value = _value(settings, critic, constants.scaler(batch.later_inputs, jnp))
+        target = constants.reward_gain * batch.returns + batch.discounts * later_value
+        error = (jax.lax.stop_gradient(target) - _value(settings, critic, inputs))[0]
 
         outputs = forward(actor, inputs[: adapter.seen], jnp, relu)
         logs, entropy = log_probability(outputs, taken, adapter.discrete, settings.noise)
-        ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, 5.0)))
+        ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, MAX_LOG_RATIO)))
         advantage, most = jax.lax.stop_gradient(error), 1 + settings.clip
         if settings.normalise:
             advantage = _evened(advantage)

@@ -18,7 +18,7 @@ def collect_on_device(
 ) -> tuple[Rollout, Any]:
     """A rollout whose inputs and samples stay on the device, and a random order of its steps."""
     shape = (horizon, adapter.outputs, adapter.simulator.slots)
-    noise, order = _draw(seed, std, adapter.discrete, shape)
+    noise, order = _sample(seed, std, adapter.discrete, shape)
     scaler, actor = jax.device_put((scaler, actor))
     inputs, samples = [], []
 
@@ -34,7 +34,7 @@ def collect_on_device(
 
 
 @functools.partial(jax.jit, static_argnames=("discrete", "shape"))
-def _draw(seed: int, std: float, discrete: bool, shape: tuple[int, int, int]) -> Any:
+def _sample(seed: int, std: float, discrete: bool, shape: tuple[int, int, int]) -> Any:
     first, second = jax.random.split(jax.random.key(seed))
     noise = jax.random.gumbel(first, shape) if discrete else std * jax.random.normal(first, shape)
     return list(noise), jax.random.permutation(second, shape[0] * shape[2])

@@ -1,6 +1,6 @@
 """Random actions around a network's outputs, and how likely they are.
 
-A sample is the outputs plus noise: Gumbel noise on scores, whose highest is then a draw from their
+A sample is the outputs plus noise: Gumbel noise on scores, whose highest is then a sample of their
 softmax, or Gaussian noise on means.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from perilune.sim.records import Array
 
 
-def draw_noise(
+def sample_noise(
     rng: np.random.Generator, discrete: bool, std: float, shape: tuple[int, ...]
 ) -> Array:
     if discrete:

@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017), with generalised advantage estimation.
 
-A round flies the policy, works out advantages, and fits the actor and the critic. They share no
-weights, so the critic is fitted on a second thread, and has until the next flight's end to finish.
+A round is a rollout, its advantages, and an update of the actor and the critic. They share no
+weights, so the critic is fitted on a second thread, and has until the next rollout's end to finish.
 """
 
 import functools
@@ -17,7 +17,7 @@ from perilune.learners.base import Figures, Learner
 from perilune.learners.collector import Adapter, Rollout, collect
 from perilune.learners.config import PPOSettings
 from perilune.learners.device_collector import collect_on_device
-from perilune.learners.exploration import as_taken, draw_noise, log_probability
+from perilune.learners.exploration import as_taken, log_probability, sample_noise
 from perilune.learners.network import Layer, Network, to_numpy
 from perilune.learners.network_policy import NetworkPolicy, SetPolicy
 from perilune.learners.optimiser import TrainState, cosine, descend
@@ -29,6 +29,7 @@ from perilune.sim.sets import SetBox
 from perilune.sim.simulator import Simulator
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
+MAX_LOG_RATIO = 10.0  # keeps a ratio, and its gradient, finite
 PART_COLUMNS = 20_000  # of a large round, evaluated at a time
 DEVICE_SLOTS = 1024  # with fewer, NumPy acts sooner than a GPU can answer
 
@@ -48,7 +49,7 @@ class Batch(NamedTuple):
 
     inputs: Any
     taken: Any
-    log_probabilities: Any
+    log_probabilities: Any  # under the policy that acted
     advantages: Any
     returns: Any
 
@@ -86,72 +87,99 @@ class PPO(Learner):
         self.acts_on_device = self._device.platform != "cpu" and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:
-        settings, sizes, rng = self.settings, self.adapter, np.random.default_rng(self.seed)
-        actor_sizes = [sizes.seen, *[settings.width] * settings.depth, sizes.outputs]
-        critic_sizes = [sizes.inputs, *[settings.critic_width] * settings.depth, 1]
-        actor = TrainState.new(sizes.architecture.new(rng, actor_sizes, 0.01))
-        critic = TrainState.new(sizes.architecture.without_choices.new(rng, critic_sizes, 0.01))
-        space = self.simulator.observation_space
-        inputs = Moments.of_box(space) if isinstance(space, SetBox) else Moments.empty(sizes.inputs)
-        return State(actor, critic, inputs, Moments.empty(1))
+        """The last layers are zero, so new networks give zero at any scale of their inputs."""
+        settings, adapter, rng = self.settings, self.adapter, np.random.default_rng(self.seed)
+        actor_sizes = [adapter.seen, *[settings.width] * settings.depth, adapter.outputs]
+        critic_sizes = [adapter.inputs, *[settings.critic_width] * settings.depth, 1]
+        actor = adapter.architecture.new(rng, actor_sizes, 0.0)
+        critic = adapter.architecture.without_choices.new(rng, critic_sizes, 0.0)
+        box = self.simulator.observation_space
+        inputs = Moments.of_box(box) if isinstance(box, SetBox) else Moments.empty(adapter.inputs)
+        return State(TrainState.new(actor), TrainState.new(critic), inputs, Moments.empty(1))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
-        settings, sizes, schedule = (
-            self.settings,
-            self.adapter,
-            Schedule.at(progress, self.settings),
-        )
-        rng = np.random.default_rng([self.seed, index + 1])
-        steps, form = settings.horizon * settings.slots, sizes.architecture
+        schedule = Schedule.at(progress, self.settings)
+        rollout, order = self._rollout(state, schedule, index)
 
-        rollout, order = self._fly(state, rng, schedule.noise)
-        if progress < settings.scaling_share and not form.members:  # members share one scale
-            met = rollout.inputs.reshape(sizes.inputs, -1)[:, :: steps // SCALING_SAMPLES | 1]
-            state = state._replace(inputs=state.inputs.including(np.asarray(met)))
-        if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
-            left = self.values(state, rollout.truncated_inputs)
-            rollout.rewards[rollout.truncated] += schedule.discount * left
+        # A new scale makes another policy, so it waits until the one that acted has been updated.
+        # Only new networks, which it does not change, take theirs at once.
+        inputs = self._input_moments(state.inputs, rollout, progress)
+        if not state.inputs.total:
+            state = state._replace(inputs=inputs)
 
-        order = order[: steps - steps % settings.minibatches].reshape(settings.minibatches, -1)
-        critic, scalers = state.fitted_critic(), (state.inputs.scaler(), state.returns.scaler())
-        networks = state.actor.network, critic.network
-        batch, value_error = _prepare(
-            *networks, *scalers, rollout[:4], order, schedule, form, sizes.discrete
-        )
-        returns = state.returns.including(np.asarray(batch.returns)[0])
-        if settings.return_memory:  # the scale follows the returns as they close in
-            most = settings.return_memory * order.shape[1]
-            returns = returns._replace(total=np.minimum(returns.total, most))
-            critic = _rescaled(critic, state.returns.scaler(), returns.scaler())
+        batch, value_error = self._advantages(state, schedule, rollout, order)
+        state, figures = self._update(state, schedule, batch)
+        figures = {"value_error": float(value_error)} | figures
+        return state._replace(inputs=inputs), rollout.rewards.size, figures
 
-        fitting_critic = self._critic_thread.submit(
-            self._fit_critic_there, critic, batch, returns.scaler(), schedule, form, settings.epochs
-        )
-        actor, (kl, entropy) = _fit_actor(
-            state.actor, batch, schedule, form, sizes.discrete, settings.epochs
-        )
-        figures = {"value_error": float(value_error), "kl": float(kl)}
-        figures |= {"entropy": float(entropy)} if sizes.discrete else {"noise": schedule.noise}
-        return State(actor, fitting_critic, state.inputs, returns), steps, figures
-
-    def _fly(self, state: State, rng: np.random.Generator, std: float) -> tuple[Rollout, Any]:
-        """A round, and a random order of its steps."""
-        sizes, horizon, slots = self.adapter, self.settings.horizon, self.settings.slots
-        scaler, actor = state.inputs.scaler(sizes.seen), state.actor.network
+    def _rollout(self, state: State, schedule: Schedule, index: int) -> tuple[Rollout, Any]:
+        """Also returns a random order of its steps."""
+        adapter, horizon, slots = self.adapter, self.settings.horizon, self.settings.slots
+        scaler, actor = state.inputs.scaler(adapter.seen), state.actor.network
+        rng, std = np.random.default_rng([self.seed, index + 1]), schedule.noise
         if self.acts_on_device:
-            return collect_on_device(sizes, scaler, actor, int(rng.integers(2**31)), std, horizon)
-        noise = draw_noise(rng, sizes.discrete, std, (sizes.outputs, horizon, slots))
-        return collect(sizes, scaler, to_numpy(actor), noise), rng.permutation(horizon * slots)
+            return collect_on_device(adapter, scaler, actor, int(rng.integers(2**31)), std, horizon)
+        noise = sample_noise(rng, adapter.discrete, std, (adapter.outputs, horizon, slots))
+        return collect(adapter, scaler, to_numpy(actor), noise), rng.permutation(horizon * slots)
 
-    def _fit_critic_there(self, *arguments: Any) -> TrainState:
-        with jax.default_device(self._device):  # each thread has a default of its own
-            return _fit_critic(*arguments)
+    def _input_moments(self, moments: Moments, rollout: Rollout, progress: float) -> Moments:
+        """A set's members share one scale, which comes from their bounds."""
+        if progress >= self.settings.scaling_share or self.adapter.architecture.members:
+            return moments
+        # An odd stride visits every slot, where their number is a power of two.
+        stride = rollout.rewards.size // SCALING_SAMPLES | 1
+        columns = rollout.inputs.reshape(self.adapter.inputs, -1)
+        return moments.including(np.asarray(columns[:, ::stride]))
+
+    def _advantages(
+        self, state: State, schedule: Schedule, rollout: Rollout, order: Any
+    ) -> tuple[Batch, Any]:
+        """The rollout as minibatches, and the share of the returns' variance left unexplained."""
+        if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
+            final_values = self.values(state, rollout.truncated_inputs)
+            rollout.rewards[rollout.truncated] += schedule.discount * final_values
+        count = self.settings.minibatches
+        minibatch_steps = order[: len(order) - len(order) % count].reshape(count, -1)
+        return _minibatches(
+            (state.actor.network, state.fitted_critic().network),
+            (state.inputs.scaler(), state.returns.scaler()),
+            (rollout.inputs, rollout.samples, rollout.rewards, rollout.ended),
+            minibatch_steps,
+            schedule,
+            self.adapter.architecture,
+            self.adapter.discrete,
+        )
+
+    def _update(self, state: State, schedule: Schedule, batch: Batch) -> tuple[State, Figures]:
+        architecture, discrete = self.adapter.architecture, self.adapter.discrete
+        epochs, returns = self.settings.epochs, self._return_moments(state.returns, batch)
+        critic, scaler = state.fitted_critic(), returns.scaler()
+        if state.returns.total:  # a new critic has no values to preserve, and starts from the mean
+            critic = _rescaled(critic, state.returns.scaler(), scaler)
+
+        def fit_critic() -> TrainState:
+            with jax.default_device(self._device):  # each thread has a default of its own
+                return _fit_critic(critic, batch, scaler, schedule, architecture, epochs)
+
+        fitting_critic = self._critic_thread.submit(fit_critic)
+        actor, (kl, entropy) = _fit_actor(
+            state.actor, batch, schedule, architecture, discrete, epochs
+        )
+        exploration = {"entropy": float(entropy)} if discrete else {"noise": schedule.noise}
+        return State(actor, fitting_critic, state.inputs, returns), {"kl": float(kl)} | exploration
+
+    def _return_moments(self, moments: Moments, batch: Batch) -> Moments:
+        """A minibatch stands for its round. A cap on the count makes old rounds fade."""
+        sample = np.asarray(batch.returns)[0]
+        moments = moments.including(sample)
+        remembered = (self.settings.return_memory or np.inf) * sample.size
+        return moments._replace(total=np.minimum(moments.total, remembered))
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
         critic = self.adapter.architecture.without_choices
         scaled = critic(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
-        return _unscaled(scaled, state.returns.scaler())[0]
+        return state.returns.scaler().unscaled(scaled)[0]
 
     def policy(self, state: State) -> Policy:
         both = self.simulator.observation_space, self.simulator.action_space
@@ -160,63 +188,58 @@ class PPO(Learner):
         return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 
 
-def _unscaled(values: Any, scaler: Scaler) -> Any:
-    return values / scaler.gain + scaler.mean
-
-
 def _rescaled(critic: TrainState, old: Scaler, new: Scaler) -> TrainState:
-    """The same predictions on a new scale (van Hasselt et al., 2016)."""
+    """The same values on a new scale: PopArt (van Hasselt et al., 2016)."""
     *hidden, last = to_numpy(critic.network)
-    last = Layer(
-        last.weight * new.gain / old.gain, (_unscaled(last.bias, old) - new.mean) * new.gain
-    )
+    last = Layer(last.weight * new.gain / old.gain, new.scaled(old.unscaled(last.bias)))
     return critic._replace(network=(*hidden, last))
 
 
 def advantages(rewards: Any, values: Any, ended: Any, discount: Any, gae_lambda: Any) -> Any:
-    """`values` has one more row than the others: the value after the last step."""
-    carried = discount * ~ended
-    errors = rewards + carried * values[1:] - values[:-1]
+    """A(t) = δ(t) + γ λ A(t+1), with δ(t) = r(t) + γ V(t+1) - V(t), and γ = 0 at an ending.
+
+    `values` has one more row than the others: the value after the last step.
+    """
+    discounts = discount * ~ended
+    errors = rewards + discounts * values[1:] - values[:-1]
 
     def step_back(later: Any, now: tuple[Any, Any]) -> tuple[Any, Any]:
-        advantage = now[0] + gae_lambda * now[1] * later
+        error, discount = now
+        advantage = error + discount * gae_lambda * later
         return advantage, advantage
 
-    return jax.lax.scan(step_back, jnp.zeros_like(errors[0]), (errors, carried), reverse=True)[1]
+    return jax.lax.scan(step_back, jnp.zeros_like(errors[0]), (errors, discounts), reverse=True)[1]
 
 
-@functools.partial(jax.jit, static_argnames=("form", "discrete"))
-def _prepare(
-    actor: Network,
-    critic: Network,
-    scaler: Scaler,
-    value_scaler: Scaler,
+@functools.partial(jax.jit, static_argnames=("architecture", "discrete"))
+def _minibatches(
+    networks: tuple[Network, Network],
+    scalers: tuple[Scaler, Scaler],
     rollout: tuple[Any, ...],
     order: Any,
     schedule: Schedule,
-    form: Architecture,
+    architecture: Architecture,
     discrete: bool,
 ) -> tuple[Batch, Any]:
-    """Shuffled minibatches, and the share of the returns' variance that the critic missed."""
+    (actor, critic), (input_scaler, return_scaler) = networks, scalers
     inputs, samples, rewards, ended = rollout
-    inputs = scaler(inputs.reshape(len(inputs), -1), jnp)
-    values = _in_parts(lambda part: form.without_choices(critic, part, jnp), inputs)
-    values = _unscaled(values, value_scaler).reshape(-1, rewards.shape[1])
-    advantage = advantages(rewards, values, ended, schedule.discount, schedule.gae_lambda).reshape(
-        1, -1
-    )
-    returns = advantage + values[:-1].reshape(1, -1)
+    inputs = input_scaler(inputs.reshape(len(inputs), -1), jnp)
+    values = _in_parts(lambda part: architecture.without_choices(critic, part, jnp), inputs)
+    values = return_scaler.unscaled(values).reshape(-1, rewards.shape[1])
+    advantage = advantages(rewards, values, ended, schedule.discount, schedule.gae_lambda)
+    returns = (advantage + values[:-1]).reshape(1, -1)
+    centred = (advantage - advantage.mean()).reshape(1, -1)
+    variance = jnp.square(centred).mean()
 
-    inputs = inputs[:, : rewards.size]
+    inputs = inputs[:, : rewards.size]  # without those after the last step
     taken = as_taken(samples.reshape(len(samples), -1), discrete)
-    outputs = _in_parts(functools.partial(_act, form, actor), inputs)
+    outputs = _in_parts(functools.partial(_act, architecture, actor), inputs)
     logs, _ = log_probability(outputs, taken, discrete, schedule.noise)
-    centred = advantage - advantage.mean()
-    spread = jnp.square(centred).mean()
-    whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(spread) + 1e-8), returns)
+
+    whole = Batch(inputs, taken, logs[None], centred / (jnp.sqrt(variance) + 1e-8), returns)
     unchecked: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
     shuffled = Batch(*(part.at[:, order].get(**unchecked).swapaxes(0, 1) for part in whole))
-    return shuffled, spread / (returns.var() + 1e-12)
+    return shuffled, variance / (returns.var() + 1e-12)
 
 
 def _in_parts(network: Callable[[Any], Any], columns: Any) -> Any:
@@ -229,8 +252,10 @@ def _in_parts(network: Callable[[Any], Any], columns: Any) -> Any:
     return outputs.reshape(len(outputs), -1)[:, :count]
 
 
-def _act(form: Architecture, actor: Network, inputs: Any) -> Any:
-    return form(actor, inputs if form.members else inputs[: actor[0].weight.shape[1]], jnp)
+def _act(architecture: Architecture, actor: Network, inputs: Any) -> Any:
+    """The actor's outputs. It does not see the last inputs, if those are the critic's own."""
+    seen = inputs if architecture.members else inputs[: actor[0].weight.shape[1]]
+    return architecture(actor, seen, jnp)
 
 
 def _fit(
@@ -248,46 +273,48 @@ def _fit(
         gradients, report = jax.grad(loss, has_aux=True)(train_state.network, minibatch)
         return descend(train_state, gradients, rate), report
 
-    train_state, reports = jax.lax.scan(
-        step, train_state, np.tile(np.arange(len(batch.inputs)), epochs)
-    )
+    indices = np.tile(np.arange(len(batch.inputs)), epochs)
+    train_state, reports = jax.lax.scan(step, train_state, indices)
     return train_state, [report[-1] for report in reports]
 
 
-@functools.partial(jax.jit, static_argnames=("form", "discrete", "epochs"))
+@functools.partial(jax.jit, static_argnames=("architecture", "discrete", "epochs"))
 def _fit_actor(
     actor: TrainState,
     batch: Batch,
     schedule: Schedule,
-    form: Architecture,
+    architecture: Architecture,
     discrete: bool,
     epochs: int,
 ) -> Any:
+    """Maximises min(r A, clip(r) A) and the entropy, where r = π(action) / π_old(action)."""
+
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
-        logs, entropy = log_probability(
-            _act(form, network, part.inputs), part.taken, discrete, schedule.noise
-        )
-        log_ratio = jnp.minimum(logs - part.log_probabilities, 10.0)
+        outputs = _act(architecture, network, part.inputs)
+        logs, entropy = log_probability(outputs, part.taken, discrete, schedule.noise)
+        log_ratio = jnp.minimum(logs - part.log_probabilities, MAX_LOG_RATIO)
         ratio = jnp.exp(log_ratio)
         clipped = jnp.clip(ratio, 1 - schedule.clip, 1 + schedule.clip)
-        gain = jnp.minimum(ratio * part.advantages, clipped * part.advantages)
-        report = (ratio - 1 - log_ratio).mean(), entropy.mean()
-        return -gain.mean() - schedule.entropy * entropy.mean(), report
+        surrogate = jnp.minimum(ratio * part.advantages, clipped * part.advantages)
+        kl = (ratio - 1 - log_ratio).mean()  # an unbiased estimate, and never negative
+        return -surrogate.mean() - schedule.entropy * entropy.mean(), (kl, entropy.mean())
 
     return _fit(loss, actor, batch, schedule.actor_rate, epochs)
 
 
-@functools.partial(jax.jit, static_argnames=("form", "epochs"))
+@functools.partial(jax.jit, static_argnames=("architecture", "epochs"))
 def _fit_critic(
     critic: TrainState,
     batch: Batch,
     scaler: Scaler,
     schedule: Schedule,
-    form: Architecture,
+    architecture: Architecture,
     epochs: int,
 ) -> Any:
     def loss(network: Network, part: Batch) -> tuple[Any, Any]:
-        targets = (part.returns - scaler.mean) * scaler.gain
-        return jnp.square(form.without_choices(network, part.inputs, jnp) - targets).mean(), ()
+        errors = architecture.without_choices(network, part.inputs, jnp) - scaler.scaled(
+            part.returns
+        )
+        return jnp.square(errors).mean(), ()
 
     return _fit(loss, critic, batch, schedule.critic_rate, epochs)[0]

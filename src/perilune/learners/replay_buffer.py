@@ -29,7 +29,7 @@ class Transitions(NamedTuple):
 
 
 class ReplayBuffer:
-    """A ring. A transition can be drawn at once, and its return grows as the next steps come."""
+    """A ring. A transition can be sampled at once, and its return grows as the next steps come."""
 
     def __init__(self, rows: Array, added: int, inputs: int, outputs: int) -> None:
         self.rows, self.added, self.open_count = rows, added, 0
@@ -51,7 +51,7 @@ class ReplayBuffer:
         parts.later_inputs[:, at] = reached
         self.open_count = min(self.open_count, still_open)
 
-    def draw(self, shares: Array) -> Array:
+    def sample(self, shares: Array) -> Array:
         """Rows at these shares of the way back through the buffer; share 0 is the newest."""
         ages = (shares * min(self.added, len(self.rows))).astype(int)
         return self.rows.take((self.added - 1 - ages) % len(self.rows), axis=0)

@@ -55,7 +55,14 @@ class Scaler(NamedTuple):
     limit: Any
 
     def __call__(self, columns: Any, xp: Any = np) -> Any:
-        return xp.minimum(xp.maximum((columns - self.mean) * self.gain, -self.limit), self.limit)
+        """Scaled and clipped, as a network's inputs."""
+        return xp.minimum(xp.maximum(self.scaled(columns), -self.limit), self.limit)
+
+    def scaled(self, columns: Any) -> Any:
+        return (columns - self.mean) * self.gain
+
+    def unscaled(self, columns: Any) -> Any:
+        return columns / self.gain + self.mean
 
 
 def feature_count(space: Space) -> int:
