@@ -60,6 +60,25 @@ def test_gymnasiums_heuristic_scores_the_same_in_both():
     assert mean_return("perilune/Lander-v0") == pytest.approx(mean_return("LunarLander-v3"), abs=7)
 
 
+def test_hard_impacts_are_survived_as_rarely_as_in_box2d():
+    """Under random actions the lander meets the ground at about 10 m/s."""
+
+    def steps_after_contact(name):
+        env, rng, counts = gymnasium.make(name), np.random.default_rng(0), np.zeros(1500, int)
+        for seed in range(len(counts)):
+            env.reset(seed=seed)
+            while counts[seed] < 40:
+                observation, _, terminated, truncated, _ = env.step(int(rng.integers(4)))
+                counts[seed] += bool(counts[seed] or observation[6:].any())
+                if terminated or truncated:
+                    break
+        return counts
+
+    ours, theirs = steps_after_contact("perilune/Lander-v0"), steps_after_contact("LunarLander-v3")
+    for steps, tolerance in ((5, 0.05), (40, 0.006)):
+        assert (ours >= steps).mean() == pytest.approx((theirs >= steps).mean(), abs=tolerance)
+
+
 def test_a_policy_trained_in_ours_lands_in_box2d(lander_run):
     theirs = perilune.evaluate(lander_run, simulator="gymnasium", episodes=150)
     assert theirs.success_rate >= 0.9 and theirs.return_mean > 260

@@ -41,6 +41,11 @@ MOTOR_GAIN_KG_M2 = 180 * LEG_KG_M2
 # A leg that has stopped on the ground no longer loads the hull, which is worth this much torque.
 UNSPRUNG_FACTOR = 1.06
 MOST_MOTOR_N_M_S = LEG_TORQUE_N_M * STEP_S * UNSPRUNG_FACTOR
+# In a hard impact Box2D stops the light leg and not the hull, so their hinge parts. Its passes then
+# carry only so much through the leg, and nothing once the leg has fallen over. Both limits are
+# fitted to its impacts at up to 13 m/s, and hardly come into play below 6 m/s.
+MOST_FOOT_N_S = 35.0  # in a step
+BUCKLING_M = 0.06  # how far into the ground a foot may be driven, beyond what folding takes up
 
 
 @compiled
@@ -164,6 +169,11 @@ def _fold_rad_s(leg: Leg, load_n_m_s: float, relief_kg_m2: float) -> float:
 
 
 @compiled
+def _has_buckled(leg: Leg) -> bool:
+    return leg.gap_m < -BUCKLING_M
+
+
+@compiled
 def _solve_foot(state: State, leg: Leg) -> None:
     """One pass of sequential impulses: hold the foot on the ground, and resist its sliding."""
     lever_m = _lever_m(leg, leg.normal_x, leg.normal_y)
@@ -173,8 +183,8 @@ def _solve_foot(state: State, leg: Leg) -> None:
     locked_n_s = leg.normal_n_s - speed_m_s * mass_kg  # what a locked leg would take
     load_n_m_s = locked_n_s * lever_m + leg.friction_n_s * slide_lever_m
     leg.fold_rad_s = _fold_rad_s(leg, load_n_m_s, mass_kg * lever_m**2)
-    normal_n_s = locked_n_s - mass_kg * lever_m * leg.fold_rad_s
-    if normal_n_s < 0.0:
+    normal_n_s = min(locked_n_s - mass_kg * lever_m * leg.fold_rad_s, MOST_FOOT_N_S)
+    if normal_n_s < 0.0 or _has_buckled(leg):
         normal_n_s, leg.fold_rad_s = 0.0, _fold_rad_s(leg, 0.0, 0.0)
     _push_foot(state, leg, normal_n_s - leg.normal_n_s, 0.0)
     leg.normal_n_s = normal_n_s
@@ -234,7 +244,7 @@ def _seat_foot(state: State, leg: Leg) -> None:
             fold_rad = min(fold_rad, LEG_TRAVEL_RAD - leg.fold_rad)
             leg.fold_rad += fold_rad
             leg.gap_m += fold_rad * lever_m
-        lift_m = max(SEATED_M - leg.gap_m, 0.0)
+        lift_m = 0.0 if _has_buckled(leg) else max(SEATED_M - leg.gap_m, 0.0)
         state.x_m += lift_m * leg.normal_x
         state.y_m += lift_m * leg.normal_y
         leg.gap_m += lift_m
