@@ -66,6 +66,12 @@ def test_errors_are_measured_in_the_decoded_frames_and_a_lost_object_counts(
     assert scores.region_coverage["50"] == 0 or not wrong_px
 
 
+def test_a_long_episode_is_scored_to_its_end():
+    frames = square(10 + 0.1 * np.arange(400))
+    seen = Recording.of_episode(frames, np.ones((399, 1)), np.zeros(399), False)
+    assert Scorer(Oracle(0), seen, None, 0).windows(50).tolist() == list(range(9, 350, 10))
+
+
 class Guesser(Oracle):
     """Each prediction is off by a normal error, and its futures spread by `share` of that."""
 

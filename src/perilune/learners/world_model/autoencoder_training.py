@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from perilune.learners.network import relu
 from perilune.learners.world_model.layers import Weights
 from perilune.learners.world_model.locating import Sightings, moving
 from perilune.learners.world_model.object_autoencoder import (
@@ -24,6 +25,12 @@ from perilune.sim.records import Array
 
 MOVING_WEIGHT = 30.0  # or else the general form would leave a small object out
 NOISE = 0.01  # differences in colour, or pixels of error, below which a loss turns quadratic
+EDGE_PX = 3  # an object this near an edge may be cut, and its middle up to this much further out
+TURN_SHARES = (0.1, 1.0)  # of half a turn: a made-up object is turned a little, or any way at all
+# The weights in the object's loss, against an error of one pixel in its place.
+FINDING_WEIGHT, SPRITE_WEIGHT, TURN_WEIGHT, MATTE_WEIGHT = 0.3, 0.2, 3.0, 0.3
+MOVED_WEIGHT = 0.05  # of a matte's pull toward what moves, against its push off the backdrop
+HAZE_WEIGHT = 1e-4  # on the sprite's opacity, which clears what no glimpse needs
 
 
 def frame_batches(seen: Recording, rng: np.random.Generator, size: int) -> Iterator[Any]:
@@ -92,9 +99,10 @@ def object_batches(
         # What an edge cuts has its middle further out than what is left of it.
         lost = np.maximum(1 - sightings.amounts[chosen[size:]], 0)
         near = sightings.places_px[chosen[size:]].T
-        middles = near + 3 * lost * (np.float32(near > SIDE_PX - 3) - (near < 3))
+        outward = np.float32(near > SIDE_PX - EDGE_PX) - (near < EDGE_PX)
+        middles = near + EDGE_PX * lost * outward
         shifts_px = middles + rng.uniform(-1, 1, (2, size)) - corners[:, size:]
-        turns_rad = rng.uniform(-np.pi, np.pi, size) * rng.choice([0.1, 1], size)
+        turns_rad = rng.uniform(-np.pi, np.pi, size) * rng.choice(TURN_SHARES, size)
         moved = moving(real, behind[:size]) * 255
         parts = (part.astype(np.float32) for part in (behind, real, moved, shifts_px, turns_rad))
         yield ObjectBatch(seen.frames(any_frames), cells, corners, *parts)
@@ -125,17 +133,17 @@ def object_loss(weights: Weights, batch: ObjectBatch) -> Any:
     posed = Pose(x_px, y_px, jnp.cos(angle_rad), jnp.sin(angle_rad))
     made_up = jax.lax.stop_gradient(autoencoder.pasted(posed, corners, behind))
     gaps = jnp.stack(autoencoder.pose(autoencoder.mattes(made_up), corners)) - jnp.stack(posed)
-    placing, turning = _length(*gaps[:2]), _length(*3 * gaps[2:])
+    placing, turning = _length(*gaps[:2]), _length(*TURN_WEIGHT * gaps[2:])
 
-    # The mattes must be empty on the backdrop, and are drawn gently toward what moves.
+    # The mattes must be empty on the backdrop, and are pulled gently toward what moves.
     still = batch.moved == 0
-    matting = jnp.where(still, jnp.maximum(mattes, 0), 0.05 * (mattes - batch.moved) ** 2)
+    matting = jnp.where(still, relu(mattes, jnp), MOVED_WEIGHT * (mattes - batch.moved) ** 2)
     figures = {
         "finding_error": finding.mean(),
         "sprite_error": drawing.mean(),
         "place_error_px": placing.mean(),
-        "angle_error_rad": turning.mean() / 3,
+        "angle_error_rad": turning.mean() / TURN_WEIGHT,
     }
-    total = 0.3 * finding.mean() + (0.2 * drawing + placing + turning).mean()
+    total = FINDING_WEIGHT * finding.mean() + (SPRITE_WEIGHT * drawing + placing + turning).mean()
     haze = weights["object.sprite"][..., 3].sum()
-    return total + 0.3 * matting.sum() / size + 1e-4 * haze, figures
+    return total + MATTE_WEIGHT * matting.sum() / size + HAZE_WEIGHT * haze, figures

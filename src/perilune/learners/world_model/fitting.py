@@ -19,7 +19,8 @@ from perilune.sim.records import Array
 CHUNK = 20  # updates in one call, which keeps a GPU busy
 PICTURE_SHARE = 0.5  # of the learning rate
 PRECISION = "highest"  # a GPU would otherwise round products to 10 bits, and a pose needs more
-_ADAM = optax.scale_by_adam(b2=0.99)
+SQUARES_DECAY = 0.99  # Adam's β₂
+_ADAM = optax.scale_by_adam(b2=SQUARES_DECAY)
 
 Loss = Callable[[Weights, Any], tuple[Any, dict[str, Any]]]  # also gives figures for the log
 

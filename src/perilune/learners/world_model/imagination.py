@@ -19,6 +19,7 @@ from perilune.sim.simulator import TIME_LIMIT, Choose, Learn, Ledger, Space, Ste
 
 TIME_LIMIT_STEPS = 120
 STARTS = 4096
+MAX_LOG_ODDS = 30  # keeps the odds finite
 
 
 class Imagination:
@@ -40,10 +41,11 @@ class Imagination:
         """Take these weights, and start from moments of these windows: half of them early ones."""
         own = {name: array for name, array in weights.items() if name.startswith("predictor.")}
         usable = real.flown & ~real.ends
-        usable[SETTLING_STEPS - 1 if usable[SETTLING_STEPS - 1].any() else 0] |= ~usable.any()
-        usable[: SETTLING_STEPS - 1] &= ~usable[SETTLING_STEPS - 1 :].any()
+        settled = SETTLING_STEPS - 1  # the first step after which a belief knows the velocity
+        usable[0] |= ~usable.any()  # where episodes are that short, any moment has to do
+        usable[:settled] &= ~usable[settled:].any()
         odds = usable.astype(float)
-        odds[SETTLING_STEPS - 1] *= usable.sum() / usable.shape[1]
+        odds[settled] *= usable.sum() / usable.shape[1]
         moments = rng.choice(odds.size, STARTS, p=odds.ravel() / odds.sum())
         times, rows = np.divmod(moments.astype(np.int32), odds.shape[1])
         self._world = jax.device_put((own, endings, real.pictures))
@@ -104,7 +106,7 @@ def _starts(kind: type[Predictor], weights: Weights, real: Windows, times: Any, 
     predictor = kind(weights, jnp)
     beliefs = followed(predictor, real)[0]
     belief = jax.tree.map(lambda part: jnp.moveaxis(part[times, ..., rows], 0, -1), beliefs)
-    return (belief, rows, predictor.worth(belief.senses)), predictor.features(belief)
+    return (belief, rows, predictor.worth(belief.observation)), predictor.features(belief)
 
 
 @functools.partial(jax.jit, static_argnames="kind")
@@ -122,9 +124,9 @@ def _step(
     forecast = predictor.forecast(belief, actions)
     slots = len(late)
     belief = predictor.sample(forecast, uniforms[:, 1:], Scenery(pictures, rows))
-    state, final = (belief, rows, predictor.worth(belief.senses)), predictor.features(belief)
+    state, final = (belief, rows, predictor.worth(belief.observation)), predictor.features(belief)
 
-    odds = jnp.exp(jnp.minimum(forecast.ending_log_odds, 30))
+    odds = jnp.exp(jnp.minimum(forecast.ending_log_odds, MAX_LOG_ODDS))
     terminated = uniforms[0, 0] < odds.sum(axis=0) / (1 + odds.sum(axis=0))
     last_reward = endings @ jax.nn.softmax(forecast.ending_log_odds, axis=0)
     reward = jnp.where(terminated, last_reward, state[2] - worth - predictor.cost(actions))

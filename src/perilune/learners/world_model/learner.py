@@ -18,7 +18,7 @@ from perilune.learners import ppo
 from perilune.learners.base import Figures, Learner
 from perilune.learners.config import PPOSettings
 from perilune.learners.optimiser import cosine
-from perilune.learners.world_model import autoencoder_training as lessons
+from perilune.learners.world_model import autoencoder_training as training
 from perilune.learners.world_model.config import WorldModelSettings
 from perilune.learners.world_model.explorer import explorer
 from perilune.learners.world_model.fitting import CHUNK, Loss, fit
@@ -54,9 +54,13 @@ USUAL_EPISODES = 50
 AUTOENCODER_POWER, PREDICTOR_POWER = 0.4, 0.6  # a first fit grows as this power of its episodes,
 FRAMES_FOR_FULL_FIT = 1000  # and shrinks in proportion below this many frames
 RATE_FALL = 0.65  # of the predictor's peak learning rate, by the time the budget is spent
-PAYING_ENDINGS, LEAST_CAUTION = 15, 0.1
+REFIT_STOP = 0.9  # how far along its cosine the predictor's learning rate goes in each round
+# Costly endings count in full after this many that pay, or rise to that over this much budget.
+PAYING_ENDINGS, CAUTION_FROM, CAUTION_TO = 15, 0.3, 0.8
+LEAST_CAUTION = 0.1
 START_WINDOWS = 256
-IMAGINED_SLOTS, IMAGINED_HORIZON = 512, 32
+IMAGINED_SLOTS, IMAGINED_HORIZON, IMAGINED_MINIBATCH, IMAGINED_EPOCHS = 512, 32, 1024, 2
+RETURN_MEMORY = 20  # rounds: the imagined returns change as the model does
 
 
 class State(NamedTuple):
@@ -166,7 +170,7 @@ class WorldModelLearner(Learner):
         state = self._fly(state, rng, self.settings.slots, choose)
         # The simulator's own mean would leave out the episodes that were cut short.
         earned = float(state.seen.rewards[frames:].sum()) / (state.seen.episodes - episodes)
-        rates = (1 - RATE_FALL * spent) * _cosine(0, 0.9, self.settings.round_updates)
+        rates = (1 - RATE_FALL * spent) * _cosine(0, REFIT_STOP, self.settings.round_updates)
         state, fitted = self._descend(state, rng, rates)
         marks = SPENT_AT * spent, SPENT_AT * self._spent(state)
         state, practised = self._practise(state, rng, index, *marks)
@@ -186,18 +190,15 @@ class WorldModelLearner(Learner):
         size, updates = settings.batch, settings.autoencoder_updates
         jobs: list[tuple[Loss, str, Iterator[Any], int]]
         if settings.form == "general":
-            jobs = [(lessons.frame_loss, "plain", lessons.frame_batches(seen, rng, size), updates)]
+            frames = training.frame_batches(seen, rng, size)
+            jobs = [(training.frame_loss, "plain", frames, updates)]
         else:
             self._sightings = self._sightings or Sightings.of(seen)
-            glimpsed = lessons.object_batches(seen, self._sightings, rng, size)
+            backdrops = training.backdrop_batches(seen, rng, size)
+            glimpsed = training.object_batches(seen, self._sightings, rng, size)
             jobs = [
-                (
-                    lessons.backdrop_loss,
-                    "plain",
-                    lessons.backdrop_batches(seen, rng, size),
-                    updates,
-                ),
-                (lessons.object_loss, "object", glimpsed, settings.pose_updates),
+                (training.backdrop_loss, "plain", backdrops, updates),
+                (training.object_loss, "object", glimpsed, settings.pose_updates),
             ]
         for loss, part, batches, updates in jobs:
             rates = settings.learning_rate * self._first_rates(state, updates, AUTOENCODER_POWER)
@@ -209,9 +210,8 @@ class WorldModelLearner(Learner):
         """An episode at a time, so that a resumed run rounds as an unbroken one does."""
         seen, autoencoder = state.seen, self._model(state).autoencoder
         parts = [self._encoded] if self._encoded else []
-        for start, stop in itertools.pairwise(
-            seen.starts[len(parts[0].pictures) if parts else 0 :]
-        ):
+        done = len(self._encoded.pictures) if self._encoded else 0
+        for start, stop in itertools.pairwise(seen.starts[done:]):
             indices = np.arange(start, stop)
             codes = in_batches(lambda some: autoencoder.follow(seen.frames(some)).T, indices)
             parts.append(
@@ -257,7 +257,8 @@ class WorldModelLearner(Learner):
         cost. Otherwise it keeps clear of the ground, and never finds a gentle way to touch it.
         """
         costly, paying = last_rewards(state.seen)
-        caution = max(len(paying) / PAYING_ENDINGS, 2 * self._spent(state) - 0.6, LEAST_CAUTION)
+        lateness = (self._spent(state) - CAUTION_FROM) / (CAUTION_TO - CAUTION_FROM)
+        caution = max(len(paying) / PAYING_ENDINGS, lateness, LEAST_CAUTION)
         means = [kind.sum() / max(len(kind), 1) for kind in (costly, paying)]
         return np.array([min(caution, 1) * means[0], means[1]], np.float32)
 
@@ -295,12 +296,12 @@ def _ppo_settings(settings: WorldModelSettings) -> PPOSettings:
         steps=1,  # the rounds are counted here
         slots=IMAGINED_SLOTS,
         horizon=IMAGINED_HORIZON,
-        minibatch=1024,
-        epochs=2,
+        minibatch=IMAGINED_MINIBATCH,
+        epochs=IMAGINED_EPOCHS,
         width=settings.width,
         learning_rate=settings.policy_learning_rate,
         critic_learning_rate=settings.policy_learning_rate,
         discount=settings.discount,
         entropy=settings.entropy,
-        return_memory=20,
+        return_memory=RETURN_MEMORY,
     )

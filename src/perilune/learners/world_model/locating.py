@@ -12,6 +12,9 @@ from perilune.sim.records import Array
 REACH_PX = 7.0  # how far from its middle an object may extend
 LEAST_SHARE = 0.2  # of its usual area: with less in the picture, the object counts as gone
 FAINT, LOST = 0.05, 0.3  # shares of the object's usual tint in a pixel, and in all
+TINT_FRAMES = 200  # from which a tint is estimated
+COLOUR_VARIANCE = 100  # in bytes squared, added to the backdrop's, which may have one colour
+TINT_BLUR_SHARE = 0.5
 _APART = np.abs(np.arange(SIDE_PX)[:, None] - np.arange(SIDE_PX)) / REACH_PX
 
 
@@ -66,13 +69,13 @@ class Locator(NamedTuple):
     @classmethod
     def of(cls, seen: Recording, tint: tuple[float, float, float] | None) -> "Locator":
         """Without a `tint`, take what sets the moving pixels' colour apart from the rest."""
-        some = np.linspace(0, seen.size - 1, 200).astype(int)
+        some = np.linspace(0, seen.size - 1, TINT_FRAMES).astype(int)
         frames, backdrops = seen.frames(some), seen.backdrops_of(some)
         moved = moving(frames, backdrops)
         colour = np.median(frames[moved >= np.median(moved.max(axis=(1, 2))) / 2], axis=0)
         still = backdrops[:, ::4, ::4].reshape(-1, 3)
         contrast = colour - np.median(still, axis=0)
-        estimate = np.linalg.solve(np.cov(still.T) + 100 * np.eye(3), contrast)
+        estimate = np.linalg.solve(np.cov(still.T) + COLOUR_VARIANCE * np.eye(3), contrast)
         weights = np.array(estimate if tint is None else tint, np.float32)
         locator = cls(weights, float(weights @ contrast))
         return locator._replace(usual_mass=float(np.median(locator._tinted_blobs(frames)[1])))
@@ -80,7 +83,7 @@ class Locator(NamedTuple):
     def _tinted_blobs(self, frames: Array) -> tuple[Array, Array]:
         tinted = frames.astype(np.float32) @ self.tint
         tinted -= np.median(tinted[:, ::5, ::5], axis=(1, 2), keepdims=True) + FAINT * self.peak
-        return _blobs(np.maximum(tinted, 0), 0.5)
+        return _blobs(np.maximum(tinted, 0), TINT_BLUR_SHARE)
 
     def __call__(self, frames: Array) -> Array:
         """(x, y) in each frame, or NaN where the object is lost."""

@@ -30,6 +30,12 @@ SPRITE_PX = FINENESS * GLIMPSE_PX
 _FROM_MIDDLE_PX = (np.arange(SPRITE_PX) + 0.5) / FINENESS - GLIMPSE_PX / 2
 _WITHIN_REACH = np.hypot(*np.meshgrid(_FROM_MIDDLE_PX, _FROM_MIDDLE_PX))[..., None] < REACH_PX + 0.5
 SPRITE_CANDIDATES = 6000  # frames
+LEAST_OPACITY = 0.02  # below it, a pixel tells nothing of the sprite's colour
+MATTE_WIDTH, POSE_WIDTH = 16, 96
+# How far the network may move the centroid: a little, and more for each edge that cuts the object.
+NUDGE_PX, CUT_NUDGE_PX = 0.1, 2.0
+FIRST_COSINE = 0.5  # so that an untrained network gives an angle near zero
+MAX_BLUR_EXPONENT = 60.0  # keeps the blur's far weights from being denormal
 
 
 class Pose(NamedTuple):
@@ -42,9 +48,8 @@ class Pose(NamedTuple):
 def glimpses(frames: Any, corners: Any, xp: Any = np) -> Any:
     """From bytes, and whole (x, y) of the upper left corners, to (batch, 16, 16, 3) from 0 to 1."""
     x, y = xp.clip(corners[:, :, None] + np.arange(GLIMPSE_PX), 0, SIDE_PX - 1)
-    pixels = (np.arange(len(frames))[:, None, None] * SIDE_PX + y[:, :, None]) * SIDE_PX + x[
-        :, None
-    ]
+    rows = np.arange(len(frames))[:, None, None] * SIDE_PX + y[:, :, None]
+    pixels = rows * SIDE_PX + x[:, None]
     return xp.take(frames.reshape(-1, 3), pixels, axis=0, mode="clip") / np.float32(255)
 
 
@@ -58,15 +63,15 @@ class ObjectAutoencoder(PlainAutoencoder):
         colours = seen.backdrops[:, ::4, ::4].reshape(-1, 3) / 255
         variances, axes = np.linalg.eigh(np.cov(colours.T))
         shade = axes[:, -1] / np.sqrt(variances[-1] + 1e-3)  # along which backdrops vary most
+        offset = -shade @ np.median(colours, 0)
+        pose_inputs = MATTES * len(GRID_PX) ** 2 + 4  # and how much each edge cuts
         return {
             **PlainAutoencoder.new(rng, seen, channels, code - POSE),
-            "plain.fixed.shade": np.append(shade, -shade @ np.median(colours, 0)).astype(
-                np.float32
-            ),
+            "plain.fixed.shade": np.append(shade, offset).astype(np.float32),
             **new_layers(rng, "object.find_patch", [3 * CELL_PX**2, FINDER_CHANNELS]),
             **new_layers(rng, "object.find_near", [9 * FINDER_CHANNELS, 1], 0.1),
-            **new_layers(rng, "object.matte", [3, 16, MATTES], 0.1),
-            **new_layers(rng, "object.pose", [MATTES * len(GRID_PX) ** 2 + 4, 96, 96, 4], 0.3),
+            **new_layers(rng, "object.matte", [3, MATTE_WIDTH, MATTES], 0.1),
+            **new_layers(rng, "object.pose", [pose_inputs, POSE_WIDTH, POSE_WIDTH, 4], 0.3),
             "object.sprite": _first_sprite(seen),
         }
 
@@ -92,13 +97,13 @@ class ObjectAutoencoder(PlainAutoencoder):
         profiles = xp.stack([mattes[0].sum(axis=1), mattes[0].sum(axis=2)]) + 1e-4
         centroids = profiles @ GLIMPSE_CENTRES_PX / profiles.sum(axis=2)
         gaps = centroids[:, :, None, None] + GRID_PX[:, None] - GLIMPSE_CENTRES_PX
-        across, down = xp.exp(-0.5 * xp.minimum(xp.square(gaps / BLUR_PX), 60.0)) / 2
+        across, down = xp.exp(-0.5 * xp.minimum(xp.square(gaps / BLUR_PX), MAX_BLUR_EXPONENT)) / 2
         centred = (down @ mattes @ across.swapaxes(1, 2)).transpose(0, 2, 3, 1)
         places = corners + centroids
         cut = relu(xp.concatenate([-places, places - SIDE_PX]) / REACH_PX + 1, xp)  # by each edge
         out = self.layers("object.pose", xp.concatenate([centred.reshape(-1, len(cut.T)), cut]))
-        x, y = places + out[:2] * (0.1 + 2 * cut.sum(axis=0))
-        cos, sin = out[2] + 0.5, out[3]
+        x, y = places + out[:2] * (NUDGE_PX + CUT_NUDGE_PX * cut.sum(axis=0))
+        cos, sin = out[2] + FIRST_COSINE, out[3]
         length = xp.sqrt(cos**2 + sin**2 + 1e-9)
         return Pose(x, y, cos / length, sin / length)
 
@@ -163,5 +168,5 @@ def _first_sprite(seen: Recording) -> Array:
     layers = np.dstack([frames[0] / 255, backdrops[0] / 255, moving(frames, backdrops)[0]])
     cut = ObjectAutoencoder({}).sampled(layers.reshape(-1, 7), 0, SIDE_PX, x, y)
     front, behind, opacity = cut[..., :3], cut[..., 3:6], cut[..., 6:] / cut[..., 6].max()
-    colours = behind + (front - behind) / np.maximum(opacity, 0.02)
+    colours = behind + (front - behind) / np.maximum(opacity, LEAST_OPACITY)
     return np.dstack([colours, opacity]).clip(0, 1).astype(np.float32)

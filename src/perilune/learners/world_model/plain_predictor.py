@@ -16,9 +16,12 @@ from perilune.learners.world_model.predictor import (
 from perilune.learners.world_model.recording import Recording
 from perilune.sim.records import Array
 
+NOISE_RANGE = 4  # by how many factors of e a spread can differ from the usual change
+MAX_CHANGE, STILL_CHANGE = 5, 0.2  # as shares of the usual change
+
 
 class Belief(NamedTuple):
-    senses: Any  # the code
+    observation: Any  # the code
     change: Any  # in the last step, as a share of what is usual; then whether it was seen
     memory: Any
 
@@ -41,12 +44,13 @@ class PlainPredictor(Predictor):
         return Belief(codes, self.xp.zeros((len(codes) + 1, batch)), self.xp.zeros((UNITS, batch)))
 
     def forecast(self, belief: Belief, actions: Any) -> Forecast:
-        xp, size, unit = self.xp, len(belief.senses), self.weights["predictor.fixed.change"]
+        xp, size, unit = self.xp, len(belief.observation), self.weights["predictor.fixed.change"]
         memory = xp.tanh(self.layers("predictor.core.recur", xp.concatenate([*belief, actions])))
         out = self.layers("predictor.core.head", memory)
-        spread = unit * xp.exp(4 * xp.tanh(out[size:-3] / 2))
-        prior = belief.senses, unit * out[:size], memory
-        return self._forecast(spread, out[-3], out[-2:], xp.zeros_like(out[0]), prior)
+        change, noise, tails, endings = out[:size], out[size:-3], out[-3], out[-2:]
+        spread = unit * xp.exp(NOISE_RANGE * xp.tanh(noise / 2))
+        prior = belief.observation, unit * change, memory
+        return self._forecast(spread, tails, endings, xp.zeros_like(tails), prior)
 
     def miss(self, forecast: Forecast, codes: Any) -> tuple[Any, Any]:
         before, change, _ = forecast.prior
@@ -56,13 +60,14 @@ class PlainPredictor(Predictor):
         xp, (before, change, memory) = self.xp, forecast.prior
         codes = xp.clip(before + change + seen * miss, -1, 1)
         usual = (codes - before) / self.weights["predictor.fixed.change"]
-        return Belief(codes, xp.concatenate([xp.clip(usual, -5, 5), seen[None]]), memory)
+        change = xp.concatenate([xp.clip(usual, -MAX_CHANGE, MAX_CHANGE), seen[None]])
+        return Belief(codes, change, memory)
 
     def codes(self, belief: Belief, earlier: Array) -> Array:
-        return belief.senses
+        return belief.observation
 
     def is_still(self, belief: Belief) -> Any:
-        return abs(belief.change[:-1]).mean(axis=0) < 0.2
+        return abs(belief.change[:-1]).mean(axis=0) < STILL_CHANGE
 
     def features(self, belief: Belief) -> Any:
-        return self.xp.concatenate([belief.senses, belief.change[:-1]])
+        return self.xp.concatenate([belief.observation, belief.change[:-1]])

@@ -11,9 +11,11 @@ from perilune.sim.records import Array
 
 UNITS = 200  # of memory
 HEAD_WIDTH = 64
-RARE = np.array(
-    [[-4], [-7]], np.float32
-)  # the log-odds that an untrained predictor gives to an ending
+# The log-odds that an untrained predictor gives to an ending that costs, and to one that pays.
+RARE = np.array([[-4], [-7]], np.float32)
+ENDING_GAIN = 5  # from an output to those log-odds
+LEAST_FREEDOM = 2  # above it, Student's t has a variance
+FREEDOM_RANGE = 3  # in factors of e, either way
 COSTS_PER_WORTH = 50  # an action's cost is expected to be this much smaller than a state's worth
 
 
@@ -41,19 +43,19 @@ class Predictor(Part, ABC):
     @classmethod
     def new(cls, rng: np.random.Generator, seen: Recording, codes: Array) -> Weights:
         """`codes` has a row for each recorded frame."""
-        weights, senses = cls._new(rng, seen, codes)
+        weights, observed = cls._new(rng, seen, codes)
         lasts = seen.starts[1:] - 2
         returns = np.add.reduceat(seen.rewards, seen.starts[:-1]) - seen.rewards[lasts]
         return weights | {
             "predictor.fixed.worth": np.float32(np.sqrt(np.mean(returns**2)) / 2 + 1e-3),
-            **new_layers(rng, "predictor.worth", [senses, HEAD_WIDTH, HEAD_WIDTH, 1], 0.1),
+            **new_layers(rng, "predictor.worth", [observed, HEAD_WIDTH, HEAD_WIDTH, 1], 0.1),
             **new_layers(rng, "predictor.cost", [2 * seen.actions.shape[1], 1], 0.0),
         }
 
     @staticmethod
     @abstractmethod
     def _new(rng: np.random.Generator, seen: Recording, codes: Array) -> tuple[Weights, int]:
-        """Its own weights, and how many `senses` a belief has."""
+        """Its own weights, and the size of a belief's `observation`."""
 
     @abstractmethod
     def begin(self, codes: Any, scenery: Scenery) -> Any:
@@ -91,15 +93,17 @@ class Predictor(Part, ABC):
         return self.absorb(forecast, *self.miss(forecast, codes), scenery)
 
     def sample(self, forecast: Forecast, uniforms: Any, scenery: Scenery) -> Any:
-        """A next belief, drawn by Bailey's method from two uniform numbers for each element."""
+        """A next belief, sampled by Bailey's method from two uniform numbers for each element."""
         xp, freedom = self.xp, forecast.freedom
         radius = xp.sqrt(freedom * ((1 - uniforms[0]) ** (-2 / freedom) - 1))
         miss = forecast.spread * radius * xp.cos(2 * np.pi * uniforms[1])
         return self.absorb(forecast, miss, self.in_sight(forecast), scenery)
 
-    def worth(self, senses: Any) -> Any:
+    def worth(self, observation: Any) -> Any:
         """A step's reward is the rise in worth, less the action's cost."""
-        return self.layers("predictor.worth", senses)[0] * self.weights["predictor.fixed.worth"]
+        return (
+            self.layers("predictor.worth", observation)[0] * self.weights["predictor.fixed.worth"]
+        )
 
     def cost(self, actions: Any) -> Any:
         unit = self.weights["predictor.fixed.worth"] / COSTS_PER_WORTH
@@ -107,8 +111,8 @@ class Predictor(Part, ABC):
 
     def _forecast(self, spread: Any, tails: Any, endings: Any, oddity: Any, prior: Any) -> Forecast:
         """`tails` is one output of a network, and `endings` two."""
-        freedom = 2 + self.xp.exp(1 + 3 * self.xp.tanh(tails[None] / 2))
-        return Forecast(spread, freedom, RARE + 5 * endings, oddity, prior)
+        freedom = LEAST_FREEDOM + self.xp.exp(1 + FREEDOM_RANGE * self.xp.tanh(tails[None] / 2))
+        return Forecast(spread, freedom, RARE + ENDING_GAIN * endings, oddity, prior)
 
 
 def last_rewards(seen: Recording) -> tuple[Array, Array]:

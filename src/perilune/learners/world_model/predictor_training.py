@@ -16,9 +16,11 @@ from perilune.learners.world_model.recording import Recording
 from perilune.sim.records import Array
 
 SETTLING_STEPS = 2  # until a belief knows the velocity
+SURPRISE_WEIGHT, WORTH_WEIGHT = 3.0, 10.0
 STRAY_WEIGHT = 0.3  # on the plain size of blind misses, which heavy tails would forgive
 ODDITY_WEIGHT = 0.5
 ENDING_WEIGHT = 20.0  # endings are rare, and decide the most
+STRAY_KNEE, WORTH_KNEE = 0.1, 0.02  # errors below which those two losses turn quadratic
 
 
 class Encoded(NamedTuple):
@@ -105,6 +107,7 @@ def predictor_loss(kind: type[Predictor]) -> Loss:
         beliefs, forecast, miss, trusted = followed(predictor, batch)
         worth_unit = weights["predictor.fixed.worth"]
 
+        # The surprise is the negative log-likelihood of the miss under Student's t.
         freedom = forecast.freedom
         peak = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - jnp.log(np.pi * freedom) / 2
         tails = (freedom + 1) / 2 * jnp.log1p(jnp.square(miss / forecast.spread) / freedom)
@@ -115,26 +118,24 @@ def predictor_loss(kind: type[Predictor]) -> Loss:
         ending = _mean(jnp.logaddexp(jax.nn.logsumexp(odds, axis=1), 0) - happened, sighted)
 
         # Worth is fitted to the running sum of rewards, in which the noise of velocities cancels.
-        senses = jax.lax.stop_gradient(beliefs.senses).swapaxes(0, 1)
+        observation = jax.lax.stop_gradient(beliefs.observation).swapaxes(0, 1)
         earned = (batch.rewards + predictor.cost(batch.actions.swapaxes(0, 1))).cumsum(axis=0)
         counted = batch.flown & ~batch.ends & batch.shown[1:] & trusted
         counted &= jnp.arange(len(counted))[:, None] >= SETTLING_STEPS - 1
-        gaps = (predictor.worth(senses) - earned) / worth_unit
-        worth = _mean(_huber(gaps - _mean(gaps, counted, axis=0), 0.02), counted)
+        gaps = (predictor.worth(observation) - earned) / worth_unit
+        worth = _mean(_huber(gaps - _mean(gaps, counted, axis=0), WORTH_KNEE), counted)
 
-        figures = {"surprise": surprise, "ending_error": ending, "reward_error": worth * worth_unit}
         oddity = _mean(forecast.oddity, batch.flown)
-        figures["oddity"] = oddity
         blind = trusted & batch.timed & ~batch.shown[1:]
-        straying = _mean(_huber(miss, 0.1).sum(1), blind)
-        figures["straying"] = straying
-        return (
-            3 * surprise
+        straying = _mean(_huber(miss, STRAY_KNEE).sum(1), blind)
+        total = (
+            SURPRISE_WEIGHT * surprise
             + STRAY_WEIGHT * straying
             + ODDITY_WEIGHT * oddity
             + ENDING_WEIGHT * ending
-            + 10 * worth,
-            figures,
+            + WORTH_WEIGHT * worth
         )
+        figures = {"surprise": surprise, "ending_error": ending, "reward_error": worth * worth_unit}
+        return total, figures | {"oddity": oddity, "straying": straying}
 
     return loss

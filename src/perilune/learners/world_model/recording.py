@@ -133,12 +133,10 @@ def record(
     seed: int,
     repeat: int,
     most_steps: float = math.inf,
-    most_decisions: float = math.inf,
 ) -> tuple[list[Recording], int]:
     """Fly an episode in each of the first slots, holding each action for `repeat` steps.
 
-    All are cut short before they would pass `most_steps` together, and each after
-    `most_decisions`. Also returns the steps taken.
+    All are cut short before they would pass `most_steps` together. Also returns the steps taken.
     """
     space, decode = simulator.action_space, ActionDecoder(simulator.action_space)
     actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
@@ -162,7 +160,6 @@ def record(
             news = frames[slot].copy(), action, rewards[slot]
             for log, entry in zip(logs[slot], news, strict=True):
                 log.append(entry)
-            ended[slot] |= len(logs[slot][1]) >= most_decisions
             if ended[slot]:
                 seen, taken, earned = map(np.array, logs[slot])
                 recordings[slot] = Recording.of_episode(seen, taken, earned, terminated[slot])

@@ -20,10 +20,10 @@ from perilune.sim.simulator import Simulator, batches
 
 HORIZONS = (1, 10, 50)  # in the environment's steps, as are the next two
 WARM_UP_STEPS, WINDOW_EVERY_STEPS = 10, 10
-LAST_STEP = 200  # or the rare episode that lies still until its time limit would flatter the mean
 RECONSTRUCTED_FRAMES = 2000
 MARGIN_PX = 5  # a window counts while the true centre stays this far inside the picture
 REGION_SHARE, REGION_WINDOWS, FUTURES = 0.9, 400, 38
+ERROR_BATCH, REGION_BATCH = 64, 12  # windows at a time
 PREDICTORS = ("model", "repeat", "constant_velocity", "shuffled_actions")
 BASELINES = {"repeat": "repeating the last frame", "constant_velocity": "a constant velocity"}
 # A model is judged at 10 steps. At 1, an action has hardly moved the object, and a good model only
@@ -72,16 +72,14 @@ def _failure(scored_px: dict[str, float | None], steps: int) -> str | None:
 
 
 def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:
-    """Episode k has the seed + k. Each is cut short once it has passed `LAST_STEP`."""
+    """Episode k has the seed + k."""
     space, rng = simulator.action_space, np.random.default_rng(seed)
 
     def choose(rows: Array, _: Array) -> Array:
         return random_actions(space, rng, len(rows))
 
-    most = math.ceil(LAST_STEP / repeat) + 1
     parts = (
-        record(simulator, choose, *batch, repeat, most_decisions=most)[0]
-        for batch in batches(simulator, episodes, seed)
+        record(simulator, choose, *batch, repeat)[0] for batch in batches(simulator, episodes, seed)
     )
     return Recording.empty(space).followed_by([one for part in parts for one in part])
 
@@ -116,7 +114,6 @@ class Scorer:
         times = indices - seen.starts[episodes] - (self.warm_up - 1)
         # An episode may end inside a held action, and then its last frame comes early.
         lasts = seen.starts[episodes + 1] - 1 - (self.model.action_repeat > 1)
-        lasts = np.minimum(lasts, seen.starts[episodes] + self.model_steps(LAST_STEP))
         due = (times >= 0) & (times % self.model_steps(WINDOW_EVERY_STEPS) == 0)
         nows = indices[due & (indices + ahead <= lasts)]
         inside = abs(self.centres_px - SIDE_PX / 2).max(axis=1) <= SIDE_PX / 2 - MARGIN_PX
@@ -184,9 +181,9 @@ class Scorer:
         nows = self.windows(aheads[-1]) if len(aheads) else aheads
         table: list[list[float | None]] = [[None] * (len(PREDICTORS) + 2)] * len(HORIZONS)
         if len(nows):
-            errors = _shared_out(self._errors_px, nows, 64, aheads, rng)
+            errors = _shared_out(self._errors_px, nows, ERROR_BATCH, aheads, rng)
             sampled = rng.permutation(nows)[:REGION_WINDOWS]
-            covered = _shared_out(self._covered, sampled, 12, aheads, rng)
+            covered = _shared_out(self._covered, sampled, REGION_BATCH, aheads, rng)
             table[: len(aheads)] = np.column_stack([errors.mean(0), covered.mean(0)]).tolist()
         rows, repeat = dict(zip(map(str, HORIZONS), table, strict=True)), self.model.action_repeat
         return Scores(
