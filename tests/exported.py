@@ -28,7 +28,7 @@ def run(*command):
 
 
 def _floats(array):
-    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+    return array.ctypes.data_as(ctypes.c_void_p)
 
 
 class Compiled:
@@ -48,7 +48,8 @@ class Compiled:
         self.actions = int(actions[1]) if actions else None
 
     def __call__(self, observations):
-        rows = np.ascontiguousarray(observations, np.float32).reshape(len(observations), -1)
+        dtype = np.float64 if "_act(const double" in self.header else np.float32
+        rows = np.ascontiguousarray(observations, dtype).reshape(len(observations), -1)
         if self.actions is None:
             return np.array([self.library.policy_act(_floats(row)) for row in rows])
         actions = np.zeros((len(rows), self.actions), np.float32)
@@ -113,8 +114,9 @@ class Onnx:
         self.session = onnxruntime.InferenceSession(files[0], options)
 
     def __call__(self, observations):
-        size = self.session.get_inputs()[0].shape[1]
-        rows = np.asarray(observations, np.float32).reshape(len(observations), size)
+        (port,) = self.session.get_inputs()
+        dtype = np.float64 if port.type == "tensor(double)" else np.float32
+        rows = np.asarray(observations, dtype).reshape(len(observations), port.shape[1])
         return self.session.run(None, {"observation": rows})[0]
 
 

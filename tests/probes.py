@@ -4,6 +4,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+LARGEST, EARTH_RADIUS_M = float(np.finfo(np.float32).max), 6_371_000
+
 
 class Probe(gymnasium.Env):
     observation_space = spaces.Box(-1, 1, (1,))
@@ -47,6 +49,33 @@ class HitTheTarget(Probe):
         return -abs(action[0] - 14 - 1.5 * self.sign), True
 
 
+class HitTheWholeNumber(Probe):
+    """The best action is 2 or 4."""
+
+    action_space = spaces.Box(0, 4, (1,), np.int64)
+
+    def pay(self, action):
+        return -abs(action[0] - 3 - self.sign), True
+
+
+class NoRealBounds(Probe):
+    """The best action is ±2, and both spaces reach as far as float32 does."""
+
+    observation_space = action_space = spaces.Box(-LARGEST, LARGEST, (1,))
+
+    def pay(self, action):
+        return -abs(action[0] - 2 * self.sign), True
+
+
+class FarFromZero(MatchTheSign):
+    """Float32 has steps of 0.5 here."""
+
+    observation_space = spaces.Box(-LARGEST, LARGEST, (1,), np.float64)
+
+    def observe(self):
+        return np.array([EARTH_RADIUS_M + 0.1 * self.sign])
+
+
 class Endless(Probe):
     """Pays 1 a step. At discount 0.9 the value is 10, whatever the time limit."""
 
@@ -83,5 +112,5 @@ class Breaks(Endless):
         return np.nan if self.paid > 100 else 1.0, False
 
 
-for probe in (SignPays, MatchTheSign, HitTheTarget, Endless, PaysLater, Patience, Breaks):
+for probe in (*Probe.__subclasses__(), FarFromZero, Breaks):
     gymnasium.register(f"{probe.__name__}-v0", probe, max_episode_steps=5, disable_env_checker=True)

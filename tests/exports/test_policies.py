@@ -69,6 +69,27 @@ def test_a_table_chooses_as_it_did_on_either_side_of_every_edge(exported, run_of
     assert_same_actions(exported(run)(seen), perilune.load_policy(run)(seen))
 
 
+@pytest.mark.parametrize("kind", ["network", "table"])
+@pytest.mark.parametrize(("offset", "takes"), [(6_371_000, "double"), (30, "float")])
+def test_an_export_takes_doubles_only_where_floats_would_lose_the_signal(
+    exported, run_of, random_network, kind, offset, takes
+):
+    rng, space = np.random.default_rng(0), Box(-INF, INF, (2,), np.float64)
+    seen = rng.uniform(-0.1, 0.1, (300, 2)) + np.array([offset, 0])
+    if kind == "table":
+        grid = Grid(np.array([offset - 0.1, -0.1]), np.array([20.0, 20.0]), np.array([4, 4]))
+        policy = TablePolicy(space, Discrete(3), grid, np.arange(16), rng.random((16, 3)))
+    else:
+        policy = random_network(space, Box(-1, 1, (1,)))
+        policy.scaler = Moments.empty(2).including(seen.T).scaler(dtype=np.float64)
+    run = run_of(policy)
+    wanted = perilune.load_policy(run)(seen)
+    nudged = perilune.load_policy(run)(seen + np.array([0.05, 0]))
+    assert (wanted != nudged).mean() > 0.2
+    assert_same_actions(exported(run)(seen), wanted)
+    assert f"_act(const {takes} *" in perilune.export(run, "words")[0].read_text()
+
+
 def fly_beside(env, act, policy, seed):
     """The exported policy flies, and the loaded one must agree at every step."""
     observation, _ = env.reset(seed=seed)

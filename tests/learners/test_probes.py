@@ -3,7 +3,7 @@
 import contextlib
 
 import numpy as np
-import probes  # noqa: F401
+import probes
 import pytest
 
 import perilune
@@ -66,6 +66,26 @@ def test_the_action_follows_the_observation(learner):
 def test_a_continuous_action_finds_its_target(learner):
     policy, _ = trained("HitTheTarget", learner)
     assert policy([[-1], [1]])[:, 0] == pytest.approx([12.5, 15.5], abs=0.4)
+
+
+@pytest.mark.parametrize("learner", ["ppo", "actor-critic"])
+def test_an_integer_action_finds_its_target(learner):
+    policy, _ = trained("HitTheWholeNumber", learner)
+    assert policy([[-1], [1]]).tolist() == [[2], [4]]
+
+
+@pytest.mark.parametrize("learner", ["ppo", "actor-critic"])
+def test_the_largest_float_stands_for_no_bound(learner):
+    policy, _ = trained("NoRealBounds", learner)
+    assert policy([[-1], [1]])[:, 0] == pytest.approx([-2, 2], abs=0.2)
+
+
+@every_learner
+def test_a_small_signal_on_a_large_float64_is_learned(learner):
+    surveyed = {"low": None, "high": None} if learner == "q-table" else {}
+    policy, _ = trained("FarFromZero", learner, **surveyed)
+    stored = policy.from_arrays(policy.to_arrays())
+    assert stored(probes.EARTH_RADIUS_M + np.array([[-0.1], [0.1]])).tolist() == [5, 6]
 
 
 @every_learner

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perilune.learners.scaling import Moments
+from perilune.learners.scaling import ActionDecoder, Moments
 
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=8), st.floats(-1e6, 1e6))
@@ -31,3 +32,18 @@ def test_a_constant_observation_scales_to_zero():
 def test_an_input_that_never_varied_is_scaled_by_its_size_and_not_by_its_spread():
     scaler = Moments.empty(2).including(np.float32([[1200], [0]]).repeat(5000, axis=1)).scaler()
     np.testing.assert_allclose(scaler(np.float32([[1212], [0.5]])), [[0.01], [0.5]], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("space", "outputs", "actions"),
+    [
+        (Box(-5, 5, (1,), np.int64), [-9, -0.38, -0.08, 0.12, 0.98], [-5, -2, 0, 1, 5]),
+        (Box(0, 255, (1,), np.uint8), [-2, 0.005, 0.999], [0, 128, 255]),
+        (Box(0, 1, (1,), np.bool_), [-0.1, 0.1], [False, True]),
+        (Box(-np.inf, np.inf, (1,), np.int32), [-2.7, 0.4, 6.6], [-3, 0, 7]),
+        (Box(0, np.finfo(np.float64).max, (1,), np.float64), [-1, 2.5], [0, 2.5]),
+    ],
+)
+def test_outputs_become_the_nearest_action_in_the_space(space, outputs, actions):
+    decoded = ActionDecoder(space)(np.float32([outputs]))
+    assert decoded.dtype == space.dtype and decoded[:, 0].tolist() == actions

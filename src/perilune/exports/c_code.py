@@ -20,7 +20,7 @@ _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "equal": 
 _SIGNS |= {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
 _SIGNS |= {"not_equal": "!=", "logical_and": "&&", "logical_or": "||"}
 _CALLS = {"absolute": "fabs", "power": "pow", "arcsin": "asin", "arccos": "acos"}
-_CALLS |= {"arctan": "atan", "arctan2": "atan2"}
+_CALLS |= {"arctan": "atan", "arctan2": "atan2", "rint": "rint"}
 _CALLS |= {name: name for name in ("sqrt", "cbrt", "hypot", "sin", "cos", "tan", "tanh")}
 _CALLS |= {name: name for name in ("exp", "expm1", "log", "log1p", "floor", "ceil", "copysign")}
 _FORMS = {

@@ -15,6 +15,7 @@ from perilune.exports.c_names import check_members
 from perilune.exports.graph import Node, kind_of
 from perilune.exports.interface import Interface
 from perilune.exports.onboard import Computer, Fields, Vector, key_in
+from perilune.exports.policies import CENTRED, OBSERVATION
 
 VECTORS_ENDING = "_test.c"
 SHARE_TOLERANCE = 1e-4  # of a value's largest size in the flight; actions have their own
@@ -35,7 +36,11 @@ def c_files(
 
     target = "return" if interface.is_discrete else "action"
     action = action if interface.is_discrete else action.astype(float).reshape(-1)
-    context: dict[str, Any] = {"act": body({target: action}, "observation"), "onboard": None}
+    act = body({target: action}, CENTRED if interface.centre else OBSERVATION)
+    context: dict[str, Any] = {"act": act, "onboard": None}
+    if interface.centre:
+        source.table_bytes += 8 * len(interface.centre)
+        source.stack_bytes += 4 * len(interface.centre)
     if computer:
         onboard = computer.onboard
         memory = ("memory",) if onboard.memory else ()

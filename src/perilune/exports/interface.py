@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from perilune.core.errors import InputError
+from perilune.exports.policies import centre_of
 from perilune.sim.simulator import Space
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Interface:
     observations: list[str]  # each element's name, unit and range
     actions: list[str]  # the same, or each choice's name
     first_choice: int | None  # the number of the first, if the action is a choice
+    centre: list[float] | None  # if any, it is taken off the observations, which are doubles
 
     @property
     def is_discrete(self) -> bool:
@@ -50,6 +52,7 @@ class Interface:
             ),
             actions,
             first,
+            centre_of(policy),
         )
 
 

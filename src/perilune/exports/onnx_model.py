@@ -15,18 +15,19 @@ import numpy as np
 from perilune.core.errors import import_extra
 from perilune.exports.graph import BOOL, FLOAT, INT, Node, needed_for
 from perilune.exports.interface import Interface
-from perilune.exports.policies import OBSERVATION
+from perilune.exports.policies import CENTRED, OBSERVATION
 
 OPSET, IR_VERSION = 13, 7  # of 2020, which embedded converters read too
 ACTION = "action"
 
-_DTYPES: dict[str, Any] = {FLOAT: np.float32, INT: np.int64, BOOL: np.bool_}
+DOUBLE = "d"  # one more kind, for observations that have a centre
+_DTYPES: dict[str, Any] = {FLOAT: np.float32, DOUBLE: np.float64, INT: np.int64, BOOL: np.bool_}
 _OPERATORS = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}
 _OPERATORS |= {"negative": "Neg", "absolute": "Abs", "minimum": "Min", "maximum": "Max"}
 _OPERATORS |= {"tanh": "Tanh", "exp": "Exp", "log": "Log", "sqrt": "Sqrt", "where": "Where"}
 _OPERATORS |= {"less": "Less", "less_equal": "LessOrEqual", "equal": "Equal"}
 _OPERATORS |= {"greater": "Greater", "greater_equal": "GreaterOrEqual"}
-_OPERATORS |= {"logical_and": "And", "logical_or": "Or", "logical_not": "Not"}
+_OPERATORS |= {"logical_and": "And", "logical_or": "Or", "logical_not": "Not", "rint": "Round"}
 
 Shape = tuple[int, ...]  # without the batch
 
@@ -35,6 +36,10 @@ def onnx_model(action: Node, interface: Interface) -> bytes:
     onnx = import_extra("onnx", "export", "Writing ONNX")
     helper, writer = onnx.helper, _Writer(onnx)
     action = action if interface.is_discrete else action.astype(float)
+    if interface.centre:
+        centred = writer.operator("Sub", OBSERVATION, writer.constant(interface.centre, DOUBLE))
+        cast = helper.make_node("Cast", [centred], [CENTRED], to=writer.type_of(FLOAT))
+        writer.nodes.append(cast)
     for node in needed_for([action]):
         if node.op != "constant":
             writer.values[node.serial] = writer.write(node)
@@ -44,7 +49,7 @@ def onnx_model(action: Node, interface: Interface) -> bytes:
     def port(name: str, kind: str, *lengths: int) -> Any:
         return helper.make_tensor_value_info(name, writer.type_of(kind), ["batch", *lengths])
 
-    inputs = [port(OBSERVATION, FLOAT, len(interface.observations))]
+    inputs = [port(OBSERVATION, DOUBLE if interface.centre else FLOAT, len(interface.observations))]
     outputs = [port(ACTION, action.kind, *shape)]
     model = helper.make_model(
         helper.make_graph(writer.nodes, "policy", inputs, outputs, writer.constants),

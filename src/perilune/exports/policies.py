@@ -1,22 +1,49 @@
 """A policy's action as a graph, for a batch of one."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
 from perilune.exports.graph import Graph, Node, look_up
 from perilune.learners.grid import Grid, cell_of
+from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.policy import Policy
 from perilune.learners.table_policy import TablePolicy
 from perilune.sim.records import Array
+from perilune.sim.simulator import float_type
 
-OBSERVATION = "observation"
+OBSERVATION, CENTRED = "observation", "centred"
+MOST_ROUNDING = 1e-3  # that float32 may add to an observation, in standard deviations or cells
+
+
+def centre_of(policy: Policy) -> list[float] | None:
+    """What to take off the observations in float64, if float32 would lose their signal."""
+    if isinstance(policy, TablePolicy) and float_type(policy.observation_space) == np.float64:
+        centre, gain = policy.grid.low, policy.grid.cells_per_unit
+    elif isinstance(policy, NetworkPolicy) and policy.scaler.mean.dtype == np.float64:
+        centre, gain = policy.scaler.mean, policy.scaler.gain
+    else:
+        return None
+    rounding = abs(centre) * gain * np.finfo(np.float32).eps
+    return centre.ravel().tolist() if rounding.max() > MOST_ROUNDING else None
+
+
+def _centred(policy: Policy) -> Policy:
+    """The same policy, for observations less its centre."""
+    policy = copy.copy(policy)
+    if isinstance(policy, TablePolicy):
+        policy.grid = policy.grid._replace(low=np.zeros_like(policy.grid.low))
+    elif isinstance(policy, NetworkPolicy):
+        policy.scaler = policy.scaler.after_centring()
+    return policy
 
 
 def action_of(policy: Policy) -> Node:
     """A network is traced through the `act` that `load_policy` runs, so the two cannot differ."""
+    name, policy = (CENTRED, _centred(policy)) if centre_of(policy) else (OBSERVATION, policy)
     size = int(np.prod(policy.observation_space.shape or ()))
-    observations = Graph().input(OBSERVATION, (1, size))
+    observations = Graph().input(name, (1, size))
     if isinstance(policy, TablePolicy):
         return _table_action(policy, observations[0])
     return policy.act(observations)  # type: ignore[arg-type, return-value]

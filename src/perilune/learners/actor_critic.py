@@ -24,7 +24,7 @@ from perilune.learners.network import Network, forward, new_network, relu
 from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.optimiser import cosine
 from perilune.learners.replay_buffer import ReplayBuffer, Transitions
-from perilune.learners.scaling import Moments, Scaler
+from perilune.learners.scaling import CLIP, UNBOUNDED, ActionDecoder, Moments, Scaler
 from perilune.sim.records import Array
 from perilune.sim.simulator import Simulator
 
@@ -50,7 +50,7 @@ class State(NamedTuple):
 class RoundConstants(NamedTuple):
     """What holds for a whole round."""
 
-    scaler: Scaler
+    scaler: Scaler  # of centred inputs
     reward_gain: Any
     learning_rate: Any
 
@@ -71,9 +71,12 @@ class ActorCritic(Learner):
 
     def start(self) -> State:
         weights, zero = self._first_weights, np.zeros((), int)
-        buffer = np.zeros((self.settings.replay, self.height), np.float32)
-        moments = Moments.empty(self.adapter.inputs), Moments.empty(1)
-        return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
+        buffer = np.zeros((self.settings.replay, self.height), self.adapter.dtype)
+        inputs, returns = Moments.empty(self.adapter.inputs), Moments.empty(1)
+        if self.settings.normalise:  # or else a large offset would wreck the first round's updates
+            first = self.adapter.observe().astype(float)
+            inputs = inputs._replace(mean=np.where(abs(first) > CLIP, first, 0))
+        return State(weights, ADAM.init(weights), inputs, returns, buffer, zero, np.zeros(()))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         settings, adapter = self.settings, self.adapter
@@ -82,9 +85,11 @@ class ActorCritic(Learner):
         noise = sample_noise(rng, adapter.discrete, settings.noise, shape)
         shares = rng.random((ROUND_STEPS, settings.batch + 1))
         shares[:, 0] = 0.0  # the newest transition is always in the batch
-        buffer = ReplayBuffer(
-            state.buffer.copy(), int(state.added), adapter.inputs, adapter.outputs
-        )
+        rows = state.buffer.astype(adapter.dtype)  # a copy
+        buffer = ReplayBuffer(rows, int(state.added), adapter.inputs, adapter.outputs)
+        centre = np.zeros(self.height, adapter.dtype)
+        parts = Transitions.of(centre, adapter.inputs, adapter.outputs)
+        parts.inputs[:] = parts.later_inputs[:] = adapter.critic_scaler(state.inputs).mean[:, 0]
         constants = jax.device_put(self._constants(state, progress))
         train_state = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
 
@@ -102,6 +107,7 @@ class ActorCritic(Learner):
 
             batch = buffer.sample(shares[time])
             batch[-1, : adapter.inputs] = inputs[:, 0]  # the last row asks for the next action
+            batch = (batch - centre).astype(np.float32, copy=False)
             train_state, outputs = self._update(train_state, batch, constants)
             outputs = np.asarray(outputs)
 
@@ -131,20 +137,19 @@ class ActorCritic(Learner):
         first, last = self.settings.learning_rate, self.settings.final_learning_rate
         rate = last + (first - last) * cosine(progress)
         typical = math.sqrt(state.returns.variance.item() + state.returns.mean.item() ** 2)
-        return RoundConstants(
-            state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate)
-        )
+        scaler = self.adapter.critic_scaler(state.inputs).after_centring()
+        return RoundConstants(scaler, np.float32(1 / (typical or 1.0)), np.float32(rate))
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
         constants, critic = self._constants(state, 0.0), self._unpack(state.weights)[1]
-        scaled = _value(self.settings, critic, constants.scaler(inputs))
+        scaled = _value(self.settings, critic, self.adapter.critic_scaler(state.inputs)(inputs))
         return np.asarray(scaled[0] / constants.reward_gain)
 
     def policy(self, state: State) -> NetworkPolicy:
         both = self.simulator.observation_space, self.simulator.action_space
         actor = self._unpack(state.weights)[0]
-        return NetworkPolicy(*both, state.inputs.scaler(self.adapter.seen), actor, "relu")
+        return NetworkPolicy(*both, self.adapter.actor_scaler(state.inputs), actor, "relu")
 
 
 def normed_relu(columns: Any, xp: Any) -> Any:
@@ -163,6 +168,11 @@ def _evened(errors: Any) -> Any:
     typical = jnp.abs(centred).mean()
     cut = jnp.clip(centred, -typical, typical)
     return cut / (jnp.sqrt(jnp.square(cut).mean()) + 1e-8)
+
+
+def _past_bounds(decode: ActionDecoder, outputs: Any) -> Any:
+    bounds = decode.encoded(np.array([decode.low, decode.high])).clip(-UNBOUNDED, UNBOUNDED)
+    return relu(bounds[:, :1] - outputs, jnp) + relu(outputs - bounds[:, 1:], jnp)
 
 
 def _update(
@@ -195,7 +205,7 @@ def _update(
         within = jnp.where(advantage > 0, ratio < most, ratio > 1 / most)
         actor_loss = -jnp.minimum(ratio, most) * within * advantage * logs
         if not adapter.discrete:  # past its bounds an action has no gradient to bring it back
-            actor_loss += jnp.square(relu(jnp.abs(outputs) - 1, jnp)).sum(axis=0)
+            actor_loss += jnp.square(_past_bounds(adapter.decode, outputs)).sum(axis=0)
         critic_loss = jnp.minimum(ratio, 1.0) * jnp.square(error)
         return (actor_loss - settings.entropy * entropy + critic_loss).mean()
 

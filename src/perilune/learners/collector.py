@@ -10,11 +10,11 @@ from gymnasium import spaces
 from perilune.core.errors import DivergedError, InputError
 from perilune.learners.action_repeat import repeat_action
 from perilune.learners.network import Network
-from perilune.learners.scaling import ActionDecoder, Scaler, feature_count, features
+from perilune.learners.scaling import ActionDecoder, Moments, Scaler, feature_count, features
 from perilune.learners.set_network import Architecture
 from perilune.sim.records import Array
 from perilune.sim.sets import SetBox
-from perilune.sim.simulator import Simulator, Step
+from perilune.sim.simulator import Simulator, Step, float_type
 
 
 class Adapter:
@@ -28,7 +28,13 @@ class Adapter:
         self.seen = feature_count(simulator.observation_space)  # the actor's inputs
         self.inputs = self.seen + simulator.critic_only  # the critic's
         self.outputs = feature_count(simulator.action_space)
-        self.decode = ActionDecoder(simulator.action_space)
+        self.decode, self.dtype = ActionDecoder(simulator.action_space), float_type(space)
+
+    def actor_scaler(self, inputs: Moments) -> Scaler:
+        return inputs.scaler(self.seen, self.dtype)
+
+    def critic_scaler(self, inputs: Moments) -> Scaler:
+        return inputs.scaler(self.inputs, self.dtype)
 
     def features(self, observations: Array) -> Array:
         return features(self.simulator.observation_space, observations)
@@ -64,7 +70,7 @@ def collect(adapter: Adapter, scaler: Scaler, actor: Network, noise: Array) -> R
     `noise` is (outputs, horizon, slots), and becomes the samples.
     """
     _, horizon, slots = noise.shape
-    inputs = np.empty((adapter.inputs, horizon + 1, slots), np.float32)
+    inputs = np.empty((adapter.inputs, horizon + 1, slots), adapter.dtype)
 
     def act(time: int, observations: Array) -> Array:
         inputs[:, time] = adapter.features(observations)

@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from perilune.core.errors import InputError
 from perilune.sim.records import Array
-from perilune.sim.simulator import Space
+from perilune.sim.simulator import Space, float_type
 
 Arrays = Mapping[str, Array]
 
@@ -25,7 +25,8 @@ class Policy(ABC):
 
     def __call__(self, observation: ArrayLike) -> Any:
         """The action for one observation, or the actions for a batch of them."""
-        given, shape = as_numbers(observation), self.observation_space.shape or ()
+        given = as_numbers(observation, float_type(self.observation_space))
+        shape = self.observation_space.shape or ()
         if shape not in (given.shape, given.shape[1:]):
             raise InputError(
                 f"Give an observation of shape {shape}, or a batch of them, not {given.shape}."
@@ -78,9 +79,9 @@ def under(prefix: str, arrays: Arrays) -> dict[str, Array]:
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
 
 
-def as_numbers(observation: ArrayLike) -> Array:
+def as_numbers(observation: ArrayLike, dtype: DTypeLike = np.float32) -> Array:
     try:
-        return np.asarray(observation, np.float32)
+        return np.asarray(observation, dtype)
     except (TypeError, ValueError):
         raise InputError("An observation must be an array of numbers.") from None
 

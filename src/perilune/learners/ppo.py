@@ -84,7 +84,8 @@ class PPO(Learner):
         self.adapter = Adapter(simulator, settings.decision_steps, settings.action_between)
         self._critic_thread = ThreadPoolExecutor(1, "perilune-critic")
         self._device = jax.device_put(np.zeros(())).device  # the default, here and now
-        self.acts_on_device = self._device.platform != "cpu" and settings.slots >= DEVICE_SLOTS
+        on_gpu, fits_float32 = self._device.platform != "cpu", self.adapter.dtype == np.float32
+        self.acts_on_device = on_gpu and fits_float32 and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:
         """The last layers are zero, so new networks give zero at any scale of their inputs."""
@@ -115,7 +116,7 @@ class PPO(Learner):
     def _rollout(self, state: State, schedule: Schedule, index: int) -> tuple[Rollout, Any]:
         """Also returns a random order of its steps."""
         adapter, horizon, slots = self.adapter, self.settings.horizon, self.settings.slots
-        scaler, actor = state.inputs.scaler(adapter.seen), state.actor.network
+        scaler, actor = adapter.actor_scaler(state.inputs), state.actor.network
         rng, std = np.random.default_rng([self.seed, index + 1]), schedule.noise
         if self.acts_on_device:
             return collect_on_device(adapter, scaler, actor, int(rng.integers(2**31)), std, horizon)
@@ -138,12 +139,13 @@ class PPO(Learner):
         if rollout.truncated_inputs.size:  # a time limit is not the end of what could be earned
             final_values = self.values(state, rollout.truncated_inputs)
             rollout.rewards[rollout.truncated] += schedule.discount * final_values
-        count = self.settings.minibatches
+        scaler, count = self.adapter.critic_scaler(state.inputs), self.settings.minibatches
+        centred = (rollout.inputs - scaler.mean[..., None]).astype(np.float32, copy=False)
         minibatch_steps = order[: len(order) - len(order) % count].reshape(count, -1)
         return _minibatches(
             (state.actor.network, state.fitted_critic().network),
-            (state.inputs.scaler(), state.returns.scaler()),
-            (rollout.inputs, rollout.samples, rollout.rewards, rollout.ended),
+            (scaler.after_centring(), state.returns.scaler()),
+            (centred, rollout.samples, rollout.rewards, rollout.ended),
             minibatch_steps,
             schedule,
             self.adapter.architecture,
@@ -178,12 +180,13 @@ class PPO(Learner):
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
         critic = self.adapter.architecture.without_choices
-        scaled = critic(to_numpy(state.fitted_critic().network), state.inputs.scaler()(inputs))
-        return state.returns.scaler().unscaled(scaled)[0]
+        scaled = self.adapter.critic_scaler(state.inputs)(inputs)
+        outputs = critic(to_numpy(state.fitted_critic().network), scaled)
+        return state.returns.scaler().unscaled(outputs)[0]
 
     def policy(self, state: State) -> Policy:
         both = self.simulator.observation_space, self.simulator.action_space
-        learned = state.inputs.scaler(self.adapter.seen), state.actor.network
+        learned = self.adapter.actor_scaler(state.inputs), state.actor.network
         members = self.adapter.architecture.members
         return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 

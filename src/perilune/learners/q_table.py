@@ -22,6 +22,7 @@ from perilune.sim.simulator import Simulator, Step
 MAX_VALUES = 500_000_000  # cells times actions
 DEFAULT_CELLS, MOST_DEFAULT_CELLS_PER_AXIS = 20_000, 30
 SURVEY_STEPS = 3000  # of random actions, to find the ranges that the settings do not give
+MOST_SLACK = 5  # bounds are used if they are at most this many times as wide as what was surveyed
 
 compiled(cell_of)
 
@@ -186,6 +187,6 @@ class QTable(Learner):
         simulator.take_tallies()
         low, high = np.percentile(seen.astype(float), [0.5, 99.5], axis=0)
         bounds = space.low.ravel().astype(float), space.high.ravel().astype(float)
-        usable = (bounds[1] > bounds[0]) & (bounds[1] - bounds[0] <= 5 * (high - low))
+        usable = (bounds[1] > bounds[0]) & (bounds[1] <= bounds[0] + MOST_SLACK * (high - low))
         margin = np.where(high > low, (high - low) / 8, 0.5)
         return np.where(usable, bounds[0], low - margin), np.where(usable, bounds[1], high + margin)

@@ -12,7 +12,16 @@ from gymnasium import spaces
 from perilune.core.errors import PeriluneError
 from perilune.sim.drawing.frames import framed
 from perilune.sim.records import Array
-from perilune.sim.simulator import TIME_LIMIT, Choose, Learn, Ledger, Space, Step, hash_seed
+from perilune.sim.simulator import (
+    TIME_LIMIT,
+    Choose,
+    Learn,
+    Ledger,
+    Space,
+    Step,
+    float_type,
+    hash_seed,
+)
 
 # An environment that puts `is_success` in its `info` gains an outcome. The columns stay in place.
 UNJUDGED = Ledger(("terminated", TIME_LIMIT), success=None)
@@ -38,7 +47,7 @@ class GymSimulator:
         self.observation_space: Space = self.envs[0].observation_space  # type: ignore[assignment]
         self.action_space: Space = self.envs[0].action_space  # type: ignore[assignment]
         self._width = int(np.prod(self.observation_space.shape or ()))
-        self._step = Step.zeros(slots, self._width)
+        self._step = Step.zeros(slots, self._width, float_type(self.observation_space))
         self._tallies = np.zeros((slots, (ledger or JUDGED).width))
         self._returns, self._steps = [0.0] * slots, [0] * slots
         self._seed, self._episodes, self._flying = 0, [0] * slots, [False] * slots

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 
 from perilune.core.errors import DivergedError
 from perilune.sim.records import Array
@@ -18,18 +19,23 @@ TIME_LIMIT = "time_limit"  # the outcome of a truncated episode
 Space = spaces.Box | spaces.Discrete
 
 
+def float_type(space: Space) -> np.dtype[Any]:
+    """What a space's values are held in: float32, or float64 if its own type needs that."""
+    return np.result_type(np.float32, space.dtype if isinstance(space, spaces.Box) else np.float32)
+
+
 class Step(NamedTuple):
     """A row for each slot. The simulator's next step overwrites these arrays."""
 
-    observation: Array  # float32, flat; after an automatic reset, the new episode's first
+    observation: Array  # flat, of `float_type`; after an automatic reset, a new episode's first
     reward: Array
     terminated: Array
     truncated: Array
     final_observation: Array  # meaningful only where an episode has just ended
 
     @classmethod
-    def zeros(cls, slots: int, width: int) -> "Step":
-        rows, flags = np.zeros((slots, width), np.float32), np.zeros(slots, bool)
+    def zeros(cls, slots: int, width: int, dtype: DTypeLike = np.float32) -> "Step":
+        rows, flags = np.zeros((slots, width), dtype), np.zeros(slots, bool)
         return cls(rows, np.zeros(slots), flags, flags.copy(), rows.copy())
 
     def check_finite(self) -> None:

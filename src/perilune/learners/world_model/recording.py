@@ -121,9 +121,7 @@ def encoded(space: Space, actions: Array) -> Array:
     """Valid actions, a row each, as columns."""
     if isinstance(space, spaces.Discrete):
         return np.eye(int(space.n), dtype=np.float32)[:, actions - space.start]
-    decoder = ActionDecoder(space)
-    centred = actions.reshape(len(actions), -1).clip(decoder.low, decoder.high) - decoder.middle
-    return (centred / np.where(decoder.half_range, decoder.half_range, 1)).T.astype(np.float32)
+    return ActionDecoder(space).encoded(actions).astype(np.float32)
 
 
 def record(
