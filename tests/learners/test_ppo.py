@@ -92,13 +92,3 @@ def test_the_first_ratio_is_one_and_is_to_the_policy_that_acted(
             np.testing.assert_allclose(np.exp(batch.log_probabilities[0, 0] - acted), 1, atol=1e-5)
             assert row["kl"] == pytest.approx(0, abs=1e-7)
             assert not np.allclose(trainer.state.inputs.mean, before.inputs.mean)
-
-
-def test_a_new_scale_of_the_returns_leaves_the_critics_values_as_they_were():
-    with small_trainer("lander") as trainer:
-        trainer.do_round()
-        state, inputs = trainer.state, trainer.learner.adapter.observe()
-        returns = state.returns.including(np.array([[-500.0, 900.0]]))
-        critic = ppo._rescaled(state.fitted_critic(), state.returns.scaler(), returns.scaler())
-        after = trainer.learner.values(state._replace(critic=critic, returns=returns), inputs)
-        np.testing.assert_allclose(after, trainer.learner.values(state, inputs), atol=1e-4)

@@ -29,6 +29,7 @@ from perilune.sim.sets import SetBox
 from perilune.sim.simulator import Simulator
 
 SCALING_SAMPLES = 512  # from each round, for the inputs' scale
+FIRST_BIAS = 0.01  # with none, an input that never varies would leave the weights no gradient
 MAX_LOG_RATIO = 10.0  # keeps a ratio, and its gradient, finite
 PART_COLUMNS = 20_000  # of a large round, evaluated at a time
 DEVICE_SLOTS = 1024  # with fewer, NumPy acts sooner than a GPU can answer
@@ -88,15 +89,14 @@ class PPO(Learner):
         self.acts_on_device = on_gpu and fits_float32 and settings.slots >= DEVICE_SLOTS
 
     def start(self) -> State:
-        """The last layers are zero, so new networks give zero at any scale of their inputs."""
         settings, adapter, rng = self.settings, self.adapter, np.random.default_rng(self.seed)
         actor_sizes = [adapter.seen, *[settings.width] * settings.depth, adapter.outputs]
         critic_sizes = [adapter.inputs, *[settings.critic_width] * settings.depth, 1]
-        actor = adapter.architecture.new(rng, actor_sizes, 0.0)
-        critic = adapter.architecture.without_choices.new(rng, critic_sizes, 0.0)
+        actor = _new(adapter.architecture, rng, actor_sizes)
+        critic = _new(adapter.architecture.without_choices, rng, critic_sizes)
         box = self.simulator.observation_space
         inputs = Moments.of_box(box) if isinstance(box, SetBox) else Moments.empty(adapter.inputs)
-        return State(TrainState.new(actor), TrainState.new(critic), inputs, Moments.empty(1))
+        return State(actor, critic, inputs, Moments.empty(1))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         schedule = Schedule.at(progress, self.settings)
@@ -156,8 +156,6 @@ class PPO(Learner):
         architecture, discrete = self.adapter.architecture, self.adapter.discrete
         epochs, returns = self.settings.epochs, self._return_moments(state.returns, batch)
         critic, scaler = state.fitted_critic(), returns.scaler()
-        if state.returns.total:  # a new critic has no values to preserve, and starts from the mean
-            critic = _rescaled(critic, state.returns.scaler(), scaler)
 
         def fit_critic() -> TrainState:
             with jax.default_device(self._device):  # each thread has a default of its own
@@ -191,11 +189,10 @@ class PPO(Learner):
         return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 
 
-def _rescaled(critic: TrainState, old: Scaler, new: Scaler) -> TrainState:
-    """The same values on a new scale: PopArt (van Hasselt et al., 2016)."""
-    *hidden, last = to_numpy(critic.network)
-    last = Layer(last.weight * new.gain / old.gain, new.scaled(old.unscaled(last.bias)))
-    return critic._replace(network=(*hidden, last))
+def _new(architecture: Architecture, rng: np.random.Generator, sizes: list[int]) -> TrainState:
+    """The last layer is zero, so a new network gives zero at any scale of its inputs."""
+    *hidden, last = architecture.new(rng, sizes, 0.0)
+    return TrainState.new((*(Layer(weight, bias + FIRST_BIAS) for weight, bias in hidden), last))
 
 
 def advantages(rewards: Any, values: Any, ended: Any, discount: Any, gae_lambda: Any) -> Any:
