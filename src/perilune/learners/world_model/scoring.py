@@ -4,6 +4,7 @@ All is measured in pictures: where the object is in a decoded frame, against the
 """
 
 import dataclasses
+import functools
 import json
 import math
 from collections.abc import Callable
@@ -150,12 +151,22 @@ class Scorer:
         lost = np.isnan(errors)  # which costs what repeating the last frame would
         return np.concatenate([np.where(lost, errors[1], errors), lost[:1]]).T
 
+    @functools.cached_property
+    def _decoding_errors_px(self) -> Array:
+        """From decoded centres to true ones. A sampled future is a code, and has no such error."""
+        nows = self.windows(1)[:RECONSTRUCTED_FRAMES]
+        decoded_px = in_batches(
+            lambda some: self.located(self.model.encode(self.seen.frames(some))), nows
+        )
+        return np.nan_to_num(self.centres_px[nows] - decoded_px)
+
     def _covered(self, nows: Array, aheads: Array, rng: np.random.Generator) -> Array:
         """(windows, horizons). Half of the futures shape an ellipse, and the others size it."""
         actions = np.repeat(self.actions(nows, aheads[-1]), FUTURES, axis=2)
         futures = self.located(self.roll(nows, actions, rng)[aheads - 1])
         futures = futures.reshape(len(aheads), len(nows), FUTURES, 2)
         futures = np.where(np.isnan(futures), self.centres_px[nows, None], futures)
+        futures += rng.choice(self._decoding_errors_px, futures.shape[:-1])
         shaping, sizing = np.split(futures, 2, axis=2)
         middle = np.median(shaping, axis=2, keepdims=True)
         spread = (shaping - middle).swapaxes(2, 3) @ (shaping - middle) + 1e-6 * np.eye(2)
