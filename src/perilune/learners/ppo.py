@@ -92,18 +92,18 @@ class PPO(Learner):
         settings, adapter, rng = self.settings, self.adapter, np.random.default_rng(self.seed)
         actor_sizes = [adapter.seen, *[settings.width] * settings.depth, adapter.outputs]
         critic_sizes = [adapter.inputs, *[settings.critic_width] * settings.depth, 1]
-        actor = _new(adapter.architecture, rng, actor_sizes)
-        critic = _new(adapter.architecture.without_choices, rng, critic_sizes)
+        actor = _new_actor(adapter.architecture, rng, actor_sizes)
+        critic = adapter.architecture.without_choices.new(rng, critic_sizes, 0.01)
         box = self.simulator.observation_space
         inputs = Moments.of_box(box) if isinstance(box, SetBox) else Moments.empty(adapter.inputs)
-        return State(actor, critic, inputs, Moments.empty(1))
+        return State(TrainState.new(actor), TrainState.new(critic), inputs, Moments.empty(1))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
         schedule = Schedule.at(progress, self.settings)
         rollout, order = self._rollout(state, schedule, index)
 
         # A new scale makes another policy, so it waits until the one that acted has been updated.
-        # Only new networks, which it does not change, take theirs at once.
+        # Only the first is taken at once, since it does not change a new actor.
         inputs = self._input_moments(state.inputs, rollout, progress)
         if not state.inputs.total:
             state = state._replace(inputs=inputs)
@@ -111,7 +111,7 @@ class PPO(Learner):
         batch, value_error = self._advantages(state, schedule, rollout, order)
         state, figures = self._update(state, schedule, batch)
         figures = {"value_error": float(value_error)} | figures
-        return state._replace(inputs=inputs), rollout.rewards.size, figures
+        return self._with_inputs(state, inputs), rollout.rewards.size, figures
 
     def _rollout(self, state: State, schedule: Schedule, index: int) -> tuple[Rollout, Any]:
         """Also returns a random order of its steps."""
@@ -131,6 +131,15 @@ class PPO(Learner):
         stride = rollout.rewards.size // SCALING_SAMPLES | 1
         columns = rollout.inputs.reshape(self.adapter.inputs, -1)
         return moments.including(np.asarray(columns[:, ::stride]))
+
+    def _with_inputs(self, state: State, inputs: Moments) -> State:
+        """The actor's first bias takes up the move of the mean, which would unsettle it."""
+        if inputs is state.inputs:
+            return state
+        old, new = map(self.adapter.actor_scaler, (state.inputs, inputs))
+        (weight, bias), *rest = to_numpy(state.actor.network)
+        first = Layer(weight, bias - weight @ np.float32(new.scaled(old.mean)))
+        return state._replace(actor=state.actor._replace(network=(first, *rest)), inputs=inputs)
 
     def _advantages(
         self, state: State, schedule: Schedule, rollout: Rollout, order: Any
@@ -189,10 +198,10 @@ class PPO(Learner):
         return SetPolicy(*both, *learned, members) if members else NetworkPolicy(*both, *learned)
 
 
-def _new(architecture: Architecture, rng: np.random.Generator, sizes: list[int]) -> TrainState:
-    """The last layer is zero, so a new network gives zero at any scale of its inputs."""
+def _new_actor(architecture: Architecture, rng: np.random.Generator, sizes: list[int]) -> Network:
+    """Its last layer is zero, so it acts alike at any scale of its inputs."""
     *hidden, last = architecture.new(rng, sizes, 0.0)
-    return TrainState.new((*(Layer(weight, bias + FIRST_BIAS) for weight, bias in hidden), last))
+    return *(Layer(weight, bias + FIRST_BIAS) for weight, bias in hidden), last
 
 
 def advantages(rewards: Any, values: Any, ended: Any, discount: Any, gae_lambda: Any) -> Any:
