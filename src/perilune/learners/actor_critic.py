@@ -19,17 +19,19 @@ from jax.flatten_util import ravel_pytree
 from perilune.learners.base import Figures, Learner, check_limit
 from perilune.learners.collector import Adapter
 from perilune.learners.config import ActorCriticSettings
-from perilune.learners.exploration import as_taken, draw_noise, log_probability
+from perilune.learners.exploration import as_taken, log_probability, sample_noise
 from perilune.learners.network import Network, forward, new_network, relu
 from perilune.learners.network_policy import NetworkPolicy
 from perilune.learners.optimiser import cosine
 from perilune.learners.replay_buffer import ReplayBuffer, Transitions
-from perilune.learners.scaling import Moments, Scaler
+from perilune.learners.scaling import CLIP, UNBOUNDED, ActionDecoder, Moments, Scaler
 from perilune.sim.records import Array
 from perilune.sim.simulator import Simulator
 
 ROUND_STEPS = 500  # or to the end of an episode, if the budget counts those
 MAX_BUFFER_VALUES = 500_000_000
+MAX_LOG_RATIO = 5.0  # keeps an importance ratio finite
+NORM_EPSILON = 1e-2  # added to the variance in layer normalisation
 ADAM = optax.scale_by_adam()
 # Otherwise XLA hands the update's tiny operations from thread to thread, which is slower.
 IN_SEQUENCE = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
@@ -48,7 +50,7 @@ class State(NamedTuple):
 class RoundConstants(NamedTuple):
     """What holds for a whole round."""
 
-    scaler: Scaler
+    scaler: Scaler  # of centred inputs
     reward_gain: Any
     learning_rate: Any
 
@@ -69,26 +71,31 @@ class ActorCritic(Learner):
 
     def start(self) -> State:
         weights, zero = self._first_weights, np.zeros((), int)
-        buffer = np.zeros((self.settings.replay, self.height), np.float32)
-        moments = Moments.empty(self.adapter.inputs), Moments.empty(1)
-        return State(weights, ADAM.init(weights), *moments, buffer, zero, np.zeros(()))
+        buffer = np.zeros((self.settings.replay, self.height), self.adapter.dtype)
+        inputs, returns = Moments.empty(self.adapter.inputs), Moments.empty(1)
+        if self.settings.normalise:  # or else a large offset would wreck the first round's updates
+            first = self.adapter.observe().astype(float)
+            inputs = inputs._replace(mean=np.where(abs(first) > CLIP, first, 0))
+        return State(weights, ADAM.init(weights), inputs, returns, buffer, zero, np.zeros(()))
 
     def advance(self, state: State, index: int, progress: float) -> tuple[State, int, Figures]:
-        settings = self.settings
-        adapter = self.adapter
+        settings, adapter = self.settings, self.adapter
         rng = np.random.default_rng([self.seed, index + 1])
-        noise = draw_noise(rng, adapter.discrete, settings.noise, (ROUND_STEPS, adapter.outputs, 1))
+        shape = ROUND_STEPS, adapter.outputs, 1
+        noise = sample_noise(rng, adapter.discrete, settings.noise, shape)
         shares = rng.random((ROUND_STEPS, settings.batch + 1))
         shares[:, 0] = 0.0  # the newest transition is always in the batch
-        buffer = ReplayBuffer(
-            state.buffer.copy(), int(state.added), adapter.inputs, adapter.outputs
-        )
+        rows = state.buffer.astype(adapter.dtype)  # a copy
+        buffer = ReplayBuffer(rows, int(state.added), adapter.inputs, adapter.outputs)
+        centre = np.zeros(self.height, adapter.dtype)
+        parts = Transitions.of(centre, adapter.inputs, adapter.outputs)
+        parts.inputs[:] = parts.later_inputs[:] = adapter.critic_scaler(state.inputs).mean[:, 0]
         constants = jax.device_put(self._constants(state, progress))
         train_state = jax.tree.map(jnp.array, (state.weights, state.adam))  # a copy, to be donated
 
         inputs = adapter.observe()
         outputs = self.policy(state).outputs(inputs[: adapter.seen])
-        met, returns, running_return = [], [], float(state.running_return)
+        visited, returns, running_return = [], [], float(state.running_return)
         for time in range(ROUND_STEPS):
             samples = outputs + noise[time]
             buffer.add(inputs[:, 0], outputs[:, 0], samples[:, 0])
@@ -98,12 +105,13 @@ class ActorCritic(Learner):
             discount = 0.0 if step.terminated[0] else settings.discount
             buffer.credit(reward, reached, discount, 0 if ended else settings.return_steps - 1)
 
-            batch = buffer.draw(shares[time])
+            batch = buffer.sample(shares[time])
             batch[-1, : adapter.inputs] = inputs[:, 0]  # the last row asks for the next action
+            batch = (batch - centre).astype(np.float32, copy=False)
             train_state, outputs = self._update(train_state, batch, constants)
             outputs = np.asarray(outputs)
 
-            met.append(inputs.copy())
+            visited.append(inputs.copy())
             returns.append(running_return := settings.discount * running_return + reward)
             running_return *= not ended
             if ended and settings.episodes:
@@ -111,43 +119,43 @@ class ActorCritic(Learner):
 
         if settings.normalise:
             state = state._replace(
-                inputs=state.inputs.including(np.hstack(met)),
+                inputs=state.inputs.including(np.hstack(visited)),
                 returns=state.returns.including(np.array([returns])),
             )
+        weights, adam = train_state
         state = state._replace(
-            weights=train_state[0],
-            adam=train_state[1],
+            weights=weights,
+            adam=adam,
             buffer=buffer.rows,
             added=np.array(buffer.added),
             running_return=np.array(running_return),
         )
-        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(train_state[0])).mean()))}
-        return state, len(met), figures
+        figures = {"weight_rms": float(np.sqrt(np.square(np.asarray(weights)).mean()))}
+        return state, len(visited), figures
 
     def _constants(self, state: State, progress: float) -> RoundConstants:
         first, last = self.settings.learning_rate, self.settings.final_learning_rate
         rate = last + (first - last) * cosine(progress)
         typical = math.sqrt(state.returns.variance.item() + state.returns.mean.item() ** 2)
-        return RoundConstants(
-            state.inputs.scaler(), np.float32(1 / (typical or 1.0)), np.float32(rate)
-        )
+        scaler = self.adapter.critic_scaler(state.inputs).after_centring()
+        return RoundConstants(scaler, np.float32(1 / (typical or 1.0)), np.float32(rate))
 
     def values(self, state: State, inputs: Array) -> Array:
         """The critic's estimate for each column."""
         constants, critic = self._constants(state, 0.0), self._unpack(state.weights)[1]
-        scaled = _value(self.settings, critic, constants.scaler(inputs))
+        scaled = _value(self.settings, critic, self.adapter.critic_scaler(state.inputs)(inputs))
         return np.asarray(scaled[0] / constants.reward_gain)
 
     def policy(self, state: State) -> NetworkPolicy:
         both = self.simulator.observation_space, self.simulator.action_space
         actor = self._unpack(state.weights)[0]
-        return NetworkPolicy(*both, state.inputs.scaler(self.adapter.seen), actor, "relu")
+        return NetworkPolicy(*both, self.adapter.actor_scaler(state.inputs), actor, "relu")
 
 
 def normed_relu(columns: Any, xp: Any) -> Any:
     """Layer normalisation first, which keeps a critic steady when it bootstraps from replay."""
     centred = columns - columns.mean(axis=0)
-    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + 1e-2), xp)
+    return relu(centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=0) + NORM_EPSILON), xp)
 
 
 def _value(settings: ActorCriticSettings, critic: Network, inputs: Any) -> Any:
@@ -162,6 +170,11 @@ def _evened(errors: Any) -> Any:
     return cut / (jnp.sqrt(jnp.square(cut).mean()) + 1e-8)
 
 
+def _past_bounds(decode: ActionDecoder, outputs: Any) -> Any:
+    bounds = decode.encoded(np.array([decode.low, decode.high])).clip(-UNBOUNDED, UNBOUNDED)
+    return relu(bounds[:, :1] - outputs, jnp) + relu(outputs - bounds[:, 1:], jnp)
+
+
 def _update(
     settings: ActorCriticSettings,
     adapter: Adapter,
@@ -173,19 +186,18 @@ def _update(
     """One step of Adam. Also returns the updated actor's outputs for the last row's inputs."""
     batch = Transitions.of(rows[:-1].T, adapter.inputs, adapter.outputs)
     inputs, taken = constants.scaler(batch.inputs, jnp), as_taken(batch.samples, adapter.discrete)
+    # From the outputs as they were when it acted, whatever weights and scale it has now.
     old_logs, _ = log_probability(batch.outputs, taken, adapter.discrete, settings.noise)
 
     def loss(networks: tuple[Network, Network]) -> Any:
         actor, critic = networks
-        later = _value(settings, critic, constants.scaler(batch.later_inputs, jnp))
-        target = constants.reward_gain * batch.returns + batch.discounts * jax.lax.stop_gradient(
-            later
-        )
-        error = (target - _value(settings, critic, inputs))[0]
+        later_value = _value(settings, critic, constants.scaler(batch.later_inputs, jnp))
+        target = constants.reward_gain * batch.returns + batch.discounts * later_value
+        error = (jax.lax.stop_gradient(target) - _value(settings, critic, inputs))[0]
 
         outputs = forward(actor, inputs[: adapter.seen], jnp, relu)
         logs, entropy = log_probability(outputs, taken, adapter.discrete, settings.noise)
-        ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, 5.0)))
+        ratio = jax.lax.stop_gradient(jnp.exp(jnp.minimum(logs - old_logs, MAX_LOG_RATIO)))
         advantage, most = jax.lax.stop_gradient(error), 1 + settings.clip
         if settings.normalise:
             advantage = _evened(advantage)
@@ -193,7 +205,7 @@ def _update(
         within = jnp.where(advantage > 0, ratio < most, ratio > 1 / most)
         actor_loss = -jnp.minimum(ratio, most) * within * advantage * logs
         if not adapter.discrete:  # past its bounds an action has no gradient to bring it back
-            actor_loss += jnp.square(relu(jnp.abs(outputs) - 1, jnp)).sum(axis=0)
+            actor_loss += jnp.square(_past_bounds(adapter.decode, outputs)).sum(axis=0)
         critic_loss = jnp.minimum(ratio, 1.0) * jnp.square(error)
         return (actor_loss - settings.entropy * entropy + critic_loss).mean()
 

@@ -4,6 +4,7 @@ All is measured in pictures: where the object is in a decoded frame, against the
 """
 
 import dataclasses
+import functools
 import json
 import math
 from collections.abc import Callable
@@ -20,10 +21,10 @@ from perilune.sim.simulator import Simulator, batches
 
 HORIZONS = (1, 10, 50)  # in the environment's steps, as are the next two
 WARM_UP_STEPS, WINDOW_EVERY_STEPS = 10, 10
-LAST_STEP = 200  # or the rare episode that lies still until its time limit would flatter the mean
 RECONSTRUCTED_FRAMES = 2000
 MARGIN_PX = 5  # a window counts while the true centre stays this far inside the picture
 REGION_SHARE, REGION_WINDOWS, FUTURES = 0.9, 400, 38
+ERROR_BATCH, REGION_BATCH = 64, 12  # windows at a time
 PREDICTORS = ("model", "repeat", "constant_velocity", "shuffled_actions")
 BASELINES = {"repeat": "repeating the last frame", "constant_velocity": "a constant velocity"}
 # A model is judged at 10 steps. At 1, an action has hardly moved the object, and a good model only
@@ -72,16 +73,14 @@ def _failure(scored_px: dict[str, float | None], steps: int) -> str | None:
 
 
 def random_episodes(simulator: Simulator, episodes: int, seed: int, repeat: int) -> Recording:
-    """Episode k has the seed + k. Each is cut short once it has passed `LAST_STEP`."""
+    """Episode k has the seed + k."""
     space, rng = simulator.action_space, np.random.default_rng(seed)
 
     def choose(rows: Array, _: Array) -> Array:
         return random_actions(space, rng, len(rows))
 
-    most = math.ceil(LAST_STEP / repeat) + 1
     parts = (
-        record(simulator, choose, *batch, repeat, most_decisions=most)[0]
-        for batch in batches(simulator, episodes, seed)
+        record(simulator, choose, *batch, repeat)[0] for batch in batches(simulator, episodes, seed)
     )
     return Recording.empty(space).followed_by([one for part in parts for one in part])
 
@@ -116,7 +115,6 @@ class Scorer:
         times = indices - seen.starts[episodes] - (self.warm_up - 1)
         # An episode may end inside a held action, and then its last frame comes early.
         lasts = seen.starts[episodes + 1] - 1 - (self.model.action_repeat > 1)
-        lasts = np.minimum(lasts, seen.starts[episodes] + self.model_steps(LAST_STEP))
         due = (times >= 0) & (times % self.model_steps(WINDOW_EVERY_STEPS) == 0)
         nows = indices[due & (indices + ahead <= lasts)]
         inside = abs(self.centres_px - SIDE_PX / 2).max(axis=1) <= SIDE_PX / 2 - MARGIN_PX
@@ -153,12 +151,22 @@ class Scorer:
         lost = np.isnan(errors)  # which costs what repeating the last frame would
         return np.concatenate([np.where(lost, errors[1], errors), lost[:1]]).T
 
+    @functools.cached_property
+    def _decoding_errors_px(self) -> Array:
+        """From decoded centres to true ones. A sampled future is a code, and has no such error."""
+        nows = self.windows(1)[:RECONSTRUCTED_FRAMES]
+        decoded_px = in_batches(
+            lambda some: self.located(self.model.encode(self.seen.frames(some))), nows
+        )
+        return np.nan_to_num(self.centres_px[nows] - decoded_px)
+
     def _covered(self, nows: Array, aheads: Array, rng: np.random.Generator) -> Array:
         """(windows, horizons). Half of the futures shape an ellipse, and the others size it."""
         actions = np.repeat(self.actions(nows, aheads[-1]), FUTURES, axis=2)
         futures = self.located(self.roll(nows, actions, rng)[aheads - 1])
         futures = futures.reshape(len(aheads), len(nows), FUTURES, 2)
         futures = np.where(np.isnan(futures), self.centres_px[nows, None], futures)
+        futures += rng.choice(self._decoding_errors_px, futures.shape[:-1])
         shaping, sizing = np.split(futures, 2, axis=2)
         middle = np.median(shaping, axis=2, keepdims=True)
         spread = (shaping - middle).swapaxes(2, 3) @ (shaping - middle) + 1e-6 * np.eye(2)
@@ -184,9 +192,9 @@ class Scorer:
         nows = self.windows(aheads[-1]) if len(aheads) else aheads
         table: list[list[float | None]] = [[None] * (len(PREDICTORS) + 2)] * len(HORIZONS)
         if len(nows):
-            errors = _shared_out(self._errors_px, nows, 64, aheads, rng)
+            errors = _shared_out(self._errors_px, nows, ERROR_BATCH, aheads, rng)
             sampled = rng.permutation(nows)[:REGION_WINDOWS]
-            covered = _shared_out(self._covered, sampled, 12, aheads, rng)
+            covered = _shared_out(self._covered, sampled, REGION_BATCH, aheads, rng)
             table[: len(aheads)] = np.column_stack([errors.mean(0), covered.mean(0)]).tolist()
         rows, repeat = dict(zip(map(str, HORIZONS), table, strict=True)), self.model.action_repeat
         return Scores(
