@@ -50,7 +50,8 @@ class RunGroup:
     @property
     def featured(self) -> Subject:
         """The middle seed of the best settings. The best seed would flatter them."""
-        subjects = self.variants[0].scored
+        scored = self.variants[0].scored
+        subjects = [subject for subject in scored if not subject.fault] or scored
         return subjects[len(subjects) // 2]
 
 
