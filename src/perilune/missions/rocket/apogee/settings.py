@@ -9,7 +9,7 @@ from perilune.core.tables import Tables
 from perilune.missions.rocket.model.settings import (
     PPO_DEFAULTS,
     Dispersions,
-    Flight,
+    FlightSettings,
     Launch,
     NotNegative,
     RocketSettings,
@@ -57,7 +57,7 @@ class ApogeeDispersions(Dispersions):
     goal_altitude_m: NotNegative = 0.0
 
 
-class ApogeeFlight(Flight):
+class ApogeeFlight(FlightSettings):
     # What the altitude filter expects. It is part of the controller, so no dispersion changes it.
     filter_altitude_noise_m: float = Field(1.0, ge=0.01, le=1000)
     filter_acceleration_noise_m_s2: float = Field(0.3, ge=0.001, le=100)

@@ -169,7 +169,7 @@ class Dispersions(Settings):
         return getattr(self, key, 0.0) if self.enabled else 0.0
 
 
-class Flight(Settings):
+class FlightSettings(Settings):
     planar: bool = True
     # Both follow from the time that the nominal flight needs, unless given.
     decision_s: float | None = Field(None, ge=0.01, le=100)
@@ -183,7 +183,7 @@ class RocketSettings(MissionTables):
     launch: Launch = Launch()
     vehicle: Vehicle
     dispersions: Dispersions = Dispersions()
-    flight: Flight = Flight()
+    flight: FlightSettings = FlightSettings()
 
     @model_validator(mode="after")
     def _has_a_site(self) -> Self:

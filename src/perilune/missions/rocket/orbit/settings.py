@@ -10,7 +10,7 @@ from perilune.core.tables import Tables
 from perilune.missions.rocket.model.settings import (
     AIRLESS,
     PPO_DEFAULTS,
-    Flight,
+    FlightSettings,
     NotNegative,
     Positive,
 )
@@ -41,7 +41,7 @@ class OrbitDispersions(NavigationDispersions):
     goal_altitude_m: NotNegative = 0.0
 
 
-class OrbitFlight(Flight):
+class OrbitFlight(FlightSettings):
     observation: Literal["full", "basic"] = "full"
 
 
