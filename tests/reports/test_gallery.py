@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 
 import perilune
+from perilune.runs.fliers import flier_of
+from perilune.runs.flights import record
 
 SCENE = """
 def scene(states, moment, params):
@@ -30,6 +32,13 @@ def test_a_renderer_that_fails_costs_only_the_film(cli, caplog, fault, why):
     assert not Path("flight.gif").exists()
     text = perilune.report("run", "report.html").read_text("utf-8")
     assert "The replay has no picture." in text and why in text and "mean return" in text
+
+
+def test_frames_that_were_left_unread_do_not_turn_up_later():
+    flier = flier_of("gym:Fading-v0", len)
+    rendering = flier.scenario.rendering(next(record(flier.scenario, flier.controller, 1, 0)))
+    assert next(rendering.frames([2, 3, 4])).getpixel((0, 0))[0] == 50
+    assert [frame.getpixel((0, 0))[0] for frame in rendering.frames([1, 9])] == [25, 225]
 
 
 def test_an_environment_from_a_users_script_is_rendered(python):

@@ -4,11 +4,13 @@ With no display, a library such as GLFW may abort its process, and no `except` c
 """
 
 import contextlib
+import io
+import itertools
 import pickle
 import subprocess
 import sys
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -45,20 +47,27 @@ class GymRenderer:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
+        self._unread = 0
         weakref.finalize(self, _stop, self._process)
 
-    def frame(self, moment: int) -> Array:
-        process = self._process
+    def frames(self, moments: Iterable[int]) -> Iterator[Array]:
+        """In rising order. Each is rendered while the caller works on the one before."""
+        process, wanted = self._process, list(map(int, moments))
         assert process.stdin and process.stdout
         try:
-            _send(process.stdin, (self._episode, moment))
-            self._episode = b""  # once is enough
-            reply = pickle.load(process.stdout)
+            for _ in range(self._unread):  # of an earlier call
+                pickle.load(process.stdout)
+            _send(process.stdin, (self._episode, wanted))
+            for unread in reversed(range(len(wanted))):
+                self._unread = unread
+                if isinstance(reply := pickle.load(process.stdout), str):
+                    break
+                yield reply
+            else:
+                return
         except (EOFError, OSError, pickle.UnpicklingError):
             reply = f"its renderer crashed (status {process.wait()}). It may need a display"
-        if isinstance(reply, str):
-            raise PeriluneError(f"{self._name} cannot be rendered: {reply.rstrip('.')}.")
-        return reply
+        raise PeriluneError(f"{self._name} cannot be rendered: {reply.rstrip('.')}.")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -69,26 +78,21 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def _send(pipe: IO[bytes], content: object) -> None:
-    pickle.dump(content, pipe)
+    pickle.dump(content, pipe, pickle.HIGHEST_PROTOCOL)  # which does not copy an array
     pipe.flush()
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """Answers each moment with its frame, or with why there is none. It ends with its parent."""
-    episode, moment = pickle.load(requests)
-    with contextlib.ExitStack() as closing:
+def serve(requests: io.BufferedReader, replies: IO[bytes]) -> None:
+    """Sends the frames asked for, or why there are none. It ends when its input does."""
+    while requests.peek():
+        episode, moments = pickle.load(requests)
         try:
             make, seed, actions = pickle.loads(episode)
-            env = closing.enter_context(make())
-            while True:  # from the start, whenever an earlier moment is asked for
+            with contextlib.closing(make()) as env:
                 env.reset(seed=seed)
-                taken = 0
-                while moment >= taken:
+                for taken, moment in itertools.pairwise([0, *moments]):
                     for action in actions[taken:moment]:
                         env.step(action)
                     _send(replies, np.asarray(env.render(), np.uint8))
-                    taken, (_, moment) = moment, pickle.load(requests)
         except Exception as error:  # whatever someone else's code raises
-            while True:
-                _send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")
-                pickle.load(requests)
+            return _send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")

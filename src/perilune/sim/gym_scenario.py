@@ -132,7 +132,7 @@ class GymScenario(Scenario):
         )
 
         def frames(moments: Iterable[int]) -> Iterator[Image.Image]:
-            return (Image.fromarray(renderer.frame(int(one))).convert("RGB") for one in moments)
+            return (Image.fromarray(one).convert("RGB") for one in renderer.frames(moments))
 
         def strip() -> Image.Image:
             moments = np.linspace(0, len(flight.actions), STRIP_FRAMES).round().astype(int)
