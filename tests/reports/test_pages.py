@@ -204,6 +204,12 @@ def test_names_from_users_files_stay_text(visit, lander_run, tmp_path):
         assert str(tmp_path) not in page.content()
 
 
+def test_the_featured_run_flies_as_many_episodes_as_the_pilots(lander_run, tmp_path):
+    runs = [altered(lander_run, tmp_path / f"run-{seed}", seed=seed) for seed in range(3)]
+    text = perilune.report(runs, "three.html", episodes=7).read_text("utf-8")
+    assert "Over all 7 episodes" in text and "Counts among 7 episodes" in text
+
+
 def test_a_sweep_leads_with_its_worst_run_and_looks_at_a_middling_one(visit, lander_run, tmp_path):
     for width, base in ((16, 0.5), (48, 0.7)):
         for seed in range(7):

@@ -84,8 +84,11 @@ def study(subject: Subject, terms: Terms, judged: Contender | None, notes: list[
     verdict = subject.verdict
     assert verdict
     seed = verdict.first_seed
-    is_own = judged and judged.verdict is verdict
-    lead = judged if judged and is_own else _fly(subject.flier(terms), None, seed)
+    lead = judged
+    if lead is None or lead.verdict is not verdict:
+        flier = subject.flier(terms)
+        is_short = verdict.episodes < flier.scenario.verdict_episodes
+        lead = _fly(flier, verdict.episodes if terms.episodes or is_short else None, seed)
     ranked = lead.flown.worst_first
     (typical,) = lead.flights(1, seed + int(ranked[len(ranked) // 2]))
     count = min(FAN_FLIGHTS, len(ranked), int(FAN_BYTES / typical.snapshots.nbytes))
