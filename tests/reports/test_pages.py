@@ -415,7 +415,6 @@ def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(m
         ("RUN --out a.html --episodes 0", "episodes must be"),
         ("RUN --out a.html --wind.enabeld true", "Did you mean"),
         ("lander --out a.html", "lander is a mission"),
-        ("--out a.html", "at least one run"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message):
@@ -423,6 +422,11 @@ def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message
     status, _, error = cli("report", *words)
     assert status == 1 and message in error and error.count("\n") == 1
     assert not Path("a.html").exists()
+
+
+def test_a_report_needs_a_run():
+    with pytest.raises(perilune.PeriluneError, match="at least one run"):
+        perilune.report([], "a.html")
 
 
 def test_a_long_line_is_thinned_and_keeps_its_spike():

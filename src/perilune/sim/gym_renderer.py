@@ -95,4 +95,5 @@ def serve(requests: io.BufferedReader, replies: IO[bytes]) -> None:
                         env.step(action)
                     _send(replies, np.asarray(env.render(), np.uint8))
         except Exception as error:  # whatever someone else's code raises
-            return _send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")
+            _send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")
+            return
