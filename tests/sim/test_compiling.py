@@ -64,3 +64,12 @@ def test_the_cache_works_when_the_install_cannot_be_written_to(python, tmp_path)
     assert [python(PROGRAM, **home) for _ in range(2)] == ["9.0 compiled", "9.0 cached"]
     Path("no-home").touch()
     assert python(PROGRAM, **home | {"XDG_CACHE_HOME": str(tmp_path / "no-home")}) == "9.0 compiled"
+
+
+def test_a_mission_still_compiles_after_its_file_is_renamed(python, tmp_path, request):
+    file = tmp_path / "before.py"
+    file.write_text((request.config.rootpath / "examples/hopper.py").read_text())
+    fly = "import perilune; print(perilune.evaluate('{}:probe', pilot=len, episodes=2).return_mean)"
+    first = python(fly.format("before"))
+    file.rename("after.py")
+    assert python(fly.format("after")) == first

@@ -96,6 +96,7 @@ def _contents(value: Any, seen: set[object]) -> Iterator[object]:
     elif isinstance(value, FunctionType):
         if value not in seen:
             seen.add(value)
+            yield str(value.__module__).encode()  # which the cache imports when it loads the code
             for part in (value.__code__, value.__defaults__, *_referents(value)):
                 yield from _contents(part, seen)
     elif isinstance(value, CodeType):
