@@ -204,6 +204,12 @@ def test_names_from_users_files_stay_text(visit, lander_run, tmp_path):
         assert str(tmp_path) not in page.content()
 
 
+def test_the_featured_run_flies_as_many_episodes_as_the_pilots(lander_run, tmp_path):
+    runs = [altered(lander_run, tmp_path / f"run-{seed}", seed=seed) for seed in range(3)]
+    text = perilune.report(runs, "three.html", episodes=7).read_text("utf-8")
+    assert "Over all 7 episodes" in text and "Counts among 7 episodes" in text
+
+
 def test_a_sweep_leads_with_its_worst_run_and_looks_at_a_middling_one(visit, lander_run, tmp_path):
     for width, base in ((16, 0.5), (48, 0.7)):
         for seed in range(7):
@@ -409,7 +415,6 @@ def test_a_rocket_is_held_against_the_optimum_or_the_page_says_what_to_install(m
         ("RUN --out a.html --episodes 0", "episodes must be"),
         ("RUN --out a.html --wind.enabeld true", "Did you mean"),
         ("lander --out a.html", "lander is a mission"),
-        ("--out a.html", "at least one run"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message):
@@ -417,6 +422,11 @@ def test_bad_input_gets_one_line_and_no_page(cli, lander_run, arguments, message
     status, _, error = cli("report", *words)
     assert status == 1 and message in error and error.count("\n") == 1
     assert not Path("a.html").exists()
+
+
+def test_a_report_needs_a_run():
+    with pytest.raises(perilune.PeriluneError, match="at least one run"):
+        perilune.report([], "a.html")
 
 
 def test_a_long_line_is_thinned_and_keeps_its_spike():
