@@ -1,4 +1,4 @@
-"""Which drawn quantities go with failure.
+"""Which sampled quantities go with failure.
 
 Each quantity is cut at a few of its percentiles. Fisher's exact test asks whether the episodes
 below a cut, above one, or inside or outside a pair, failed more often than the others. Bonferroni's
@@ -68,7 +68,7 @@ def analyse(sampled: dict[str, Array], failed: Array | None) -> FailureAnalysis:
 
 
 def varies(values: Array) -> bool:
-    """By more than rounding, as a fixed speed does when it is worked out from a drawn direction."""
+    """By more than rounding, as a fixed speed does when it is worked out from a sampled direction."""
     return bool(np.ptp(values) > 1e-9 * np.abs(values).max())
 
 
@@ -96,7 +96,7 @@ def _factors(sampled: dict[str, Array], failed: Array) -> list[Factor]:
 
 
 def _ranges(values: Array, failed: Array) -> list[_Range]:
-    """The cuts follow from the draws alone, never from the failures: the test needs that."""
+    """The cuts follow from the samples alone, never from the failures: the test needs that."""
     ordered, of_failures = np.sort(values), np.sort(values[failed])
 
     def counts(bound: float, side: Literal["left", "right"]) -> Array:

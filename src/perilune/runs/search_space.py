@@ -12,7 +12,7 @@ from perilune.core.tables import setting, stack
 from perilune.runs.config import RunConfig
 from perilune.runs.sweeps import choices
 
-DIGITS = 3  # of a drawn value; more would only clutter the winner's file
+DIGITS = 3  # of a sampled value; more would only clutter the winner's file
 
 # Unless told, a search varies whichever of these the learner has, by up to this factor either way.
 # None of them changes what a step costs, so the trials are compared at equal time.

@@ -24,9 +24,9 @@ def explorer(
     def choose(rows: Array, frames: Array) -> Array:
         actions = encoded(space, actor.actions(watcher.see(rows, frames)))
         still = model.predictor.is_still(watcher.beliefs(rows))
-        holds, draws = still & (spells[rows] > 0), rng.random((2, len(rows)))
-        begins = still & ~holds & (draws[0] < settings.hold_share)
-        slips = begins | (draws[1] < settings.slip_share)
+        holds, chances = still & (spells[rows] > 0), rng.random((2, len(rows)))
+        begins = still & ~holds & (chances[0] < settings.hold_share)
+        slips = begins | (chances[1] < settings.slip_share)
         actions[:, slips] = random_actions(space, rng, slips.sum())
         actions[:, holds] = watcher.actions[:, rows[holds]]
         spells[rows] = holds * (spells[rows] - 1) + begins * HOLD_DECISIONS

@@ -1,4 +1,4 @@
-"""A scene for a mission that draws none of its own: some of its fields against time."""
+"""A scene for a mission that has none of its own: some of its fields against time."""
 
 import numpy as np
 
