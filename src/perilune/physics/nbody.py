@@ -7,7 +7,7 @@ it has an engine, and is never merged.
 import math
 from typing import Annotated
 
-from perilune.physics.vectors import ZERO, Stored, Vector, dot, norm, read, store
+from perilune.physics.vectors import ZERO, Stored, Vector, dot, norm, read
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array, Record
 
@@ -42,8 +42,8 @@ class System(Record):
 def add_body(system: System, gm: float, radius: float, position: Vector, velocity: Vector) -> None:
     body = system.bodies[system.count]
     body.gm, body.radius = gm, radius
-    store(body.position, position)
-    store(body.velocity, velocity)
+    body.position = position
+    body.velocity = velocity
     system.count += 1
 
 
@@ -75,8 +75,8 @@ def update_gravity(system: System) -> None:
             pull = offset * per_cube
             change = closing * per_cube - pull * (3 * dot(offset, closing) * per_square)
             gravity, jerk = gravity + pull * other.gm, jerk + change * other.gm
-            store(other.gravity, read(other.gravity) - pull * body.gm)
-            store(other.jerk, read(other.jerk) - change * body.gm)
+            other.gravity = read(other.gravity) - pull * body.gm
+            other.jerk = read(other.jerk) - change * body.gm
             passing, falling = dot(closing, closing) * per_square, (body.gm + other.gm) * per_cube
             rate_squared = max(rate_squared, passing + falling)
             if square < (CROWDED_RADII * (body.radius + other.radius)) ** 2:
@@ -84,8 +84,8 @@ def update_gravity(system: System) -> None:
                 if other_index > 0:
                     merging = _merging_rate(body, other, offset, closing)
                     rate_squared = max(rate_squared, merging**2)
-        store(body.gravity, gravity)
-        store(body.jerk, jerk)
+        body.gravity = gravity
+        body.jerk = jerk
     system.encounter_rate, system.crowded = math.sqrt(rate_squared), crowded
 
 
@@ -107,13 +107,13 @@ def substep(system: System, thrust: Vector, time: float) -> None:
         body, push = system.bodies[index], thrust if index == 0 else ZERO
         position, velocity = read(body.position), read(body.velocity)
         gravity, jerk = read(body.gravity), read(body.jerk)
-        store(body.last_position, position)
-        store(body.last_velocity, velocity)
-        store(body.last_gravity, gravity)
-        store(body.last_jerk, jerk)
+        body.last_position = position
+        body.last_velocity = velocity
+        body.last_gravity = gravity
+        body.last_jerk = jerk
         mean_velocity = velocity + (gravity + push + jerk * (time * (1 / 3))) * (time * 0.5)
-        store(body.position, position + mean_velocity * time)
-        store(body.velocity, velocity + (gravity + push + jerk * (time * 0.5)) * time)
+        body.position = position + mean_velocity * time
+        body.velocity = velocity + (gravity + push + jerk * (time * 0.5)) * time
     update_gravity(system)
     half, twelfth = time * 0.5, time * time * (1 / 12)
     for index in range(system.count):
@@ -124,8 +124,8 @@ def substep(system: System, thrust: Vector, time: float) -> None:
             last_velocity + push * time + (last_gravity + gravity) * half + jerk_fall * twelfth
         )
         travel = (last_velocity + velocity) * half + (last_gravity - gravity) * twelfth
-        store(body.velocity, velocity)
-        store(body.position, read(body.last_position) + travel)
+        body.velocity = velocity
+        body.position = read(body.last_position) + travel
 
 
 @compiled
@@ -155,6 +155,11 @@ def touch_share(body: Body, other: Body) -> float:
 
 
 @compiled
+def _between(start: Stored, end: Stored, share: float) -> Vector:
+    return read(start) + (read(end) - read(start)) * share
+
+
+@compiled
 def merge_touching(system: System) -> None:
     """Bodies that touched in the last substep become one, of their mass, momentum and volume."""
     count = system.count
@@ -163,12 +168,9 @@ def merge_touching(system: System) -> None:
             body, other = system.bodies[index], system.bodies[other_index]
             if touch_share(body, other) < math.inf:
                 share = body.gm / (body.gm + other.gm)
-                for mine, theirs in (
-                    (body.position, other.position),
-                    (body.last_position, other.last_position),
-                    (body.velocity, other.velocity),
-                ):
-                    store(theirs, read(theirs) + (read(mine) - read(theirs)) * share)
+                other.position = _between(other.position, body.position, share)
+                other.last_position = _between(other.last_position, body.last_position, share)
+                other.velocity = _between(other.velocity, body.velocity, share)
                 other.gm += body.gm
                 other.radius = (body.radius**3 + other.radius**3) ** (1 / 3)
                 system.count -= 1

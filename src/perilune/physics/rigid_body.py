@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from perilune.physics.vectors import Stored, Vector, cross, dot, read, store
+from perilune.physics.vectors import Stored, Vector, cross, dot, read
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array, Record
 
@@ -99,4 +99,4 @@ def turn(rotor: Rotor, inertia: Vector, torque: Vector, step_s: float) -> None:
         trial_attitude = moved(attitude, turning, reach * step_s)
         trial_spin = spin + speeding * (reach * step_s)
     set_attitude(rotor, new_attitude)
-    store(rotor.spin_rad_s, new_spin)
+    rotor.spin_rad_s = new_spin

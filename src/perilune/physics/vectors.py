@@ -11,7 +11,7 @@ from perilune.physics.scalars import TINY
 from perilune.sim.compiling import OPTIONS, before_compiling, compiled
 from perilune.sim.records import Array
 
-Stored = Annotated[Array, float, 3]  # a vector as a record's field
+Stored = Annotated[Any, float, 3]  # a record's field: it reads as an array, and takes a vector
 
 
 class Vector(NamedTuple):
@@ -69,11 +69,6 @@ X_AXIS, Y_AXIS, Z_AXIS = Vector(1.0, 0.0, 0.0), Vector(0.0, 1.0, 0.0), Vector(0.
 @compiled
 def read(stored: Array) -> Vector:
     return Vector(stored[0], stored[1], stored[2])
-
-
-@compiled
-def store(stored: Array, vector: Vector) -> None:
-    stored[0], stored[1], stored[2] = vector
 
 
 @compiled

@@ -5,7 +5,7 @@ import math
 from perilune.missions.spaceship.records import STEP_S, Outcome, Params, State, Steering
 from perilune.physics import nbody, rigid_body
 from perilune.physics.rigid_body import attitude_of, to_world
-from perilune.physics.vectors import X_AXIS, ZERO, Vector, norm, read, store, unit
+from perilune.physics.vectors import X_AXIS, ZERO, Vector, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
@@ -56,12 +56,12 @@ def _run_engine(state: State, params: Params, action: Array, kicking: bool) -> V
         wanted = X_AXIS * (max(action[0], 0.0) * engine.acceleration * STEP_S)
 
     change = _burn(state, params, wanted)
-    store(state.thrust, change * (1 / STEP_S))
+    state.thrust = change * (1 / STEP_S)
     if params.steering != Steering.KICKS:
         return read(state.thrust)
     if change != ZERO:
         ship = state.system.bodies[0]
-        store(ship.velocity, read(ship.velocity) + change)
+        ship.velocity = read(ship.velocity) + change
         nbody.update_gravity(state.system)
     return ZERO
 
@@ -81,7 +81,7 @@ def _sweep(state: State, params: Params) -> Outcome:
         nbody.merge_touching(system)
     if share == math.inf:
         return Outcome.FLYING
-    store(ship.position, start + (end - start) * share)
+    ship.position = start + (end - start) * share
     return outcome
 
 

@@ -10,7 +10,7 @@ from perilune.missions.spaceship.records import Params, State
 from perilune.missions.spaceship.settings import MAX_BODIES
 from perilune.physics import nbody
 from perilune.physics.rigid_body import attitude_of, to_world
-from perilune.physics.vectors import ZERO, Vector, norm, read, store
+from perilune.physics.vectors import ZERO, Vector, norm, read
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, integer, uniform
 from perilune.sim.records import Array
@@ -53,7 +53,7 @@ def sample_field(state: State, params: Params, stream: Stream) -> None:
     line = attitude_of(state.rotor)  # its x axis points at the goal
     distance = uniform(stream, ranges.goal_distance[0], ranges.goal_distance[1])
     goal = to_world(line, Vector(distance, 0.0, 0.0))
-    store(state.goal, goal)
+    state.goal = goal
     velocity = to_world(line, _direction(stream, in_3d, ranges.aim_error_rad)) * ranges.speed
     nbody.add_body(state.system, 0.0, 0.0, ZERO, velocity)
 

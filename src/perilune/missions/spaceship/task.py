@@ -9,7 +9,7 @@ from perilune.missions.spaceship.dynamics import to_goal
 from perilune.missions.spaceship.records import STEP_S, Outcome, Params, State, Steering
 from perilune.missions.spaceship.sampling import sample_field
 from perilune.physics import nbody
-from perilune.physics.vectors import X_AXIS, norm, read, store
+from perilune.physics.vectors import X_AXIS, norm, read
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 from perilune.sim.records import Array
@@ -34,9 +34,9 @@ def reset(state: State, params: Params, stream: Stream) -> None:
         sample_field(state, params, stream)
     else:
         state.system = params.system
-        store(state.goal, read(params.goal))
+        state.goal = read(params.goal)
     ship = state.system.bodies[0]
-    store(state.start, read(ship.position))
+    state.start = read(ship.position)
     dynamics.point_nose(state, read(ship.velocity) if params.steering == Steering.NOSE else X_AXIS)
     dynamics.hold_attitude(state, params)
     nbody.update_gravity(state.system)

@@ -13,7 +13,7 @@ from perilune.missions.rocket.model.dispersions import up_to
 from perilune.missions.rocket.model.dynamics import Event, Motion, tilted
 from perilune.missions.rocket.model.sensors import Fix, nose_of, over_ground, true_fix
 from perilune.physics.rigid_body import composed, facing, normalised, set_attitude, to_world
-from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, store, unit
+from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 from perilune.sim.records import Array
@@ -77,9 +77,9 @@ def _place(state: State, params: Params) -> None:
     )
     up = tilted(at_m.y / params.radius_m, at_m.z / params.radius_m)
     level, position_m = normalised(facing(up)), up * (params.radius_m + at_m.x)
-    store(state.position_m, position_m)
+    state.position_m = position_m
     carried_m_s = cross(read(state.planet_spin_rad_s), position_m)
-    store(state.velocity_m_s, to_world(level, speed_m_s) + carried_m_s)
+    state.velocity_m_s = to_world(level, speed_m_s) + carried_m_s
     nose = X_AXIS if params.starts_upright else unit(speed_m_s) * -1.0
     tilt = facing(tilted(state.tilt_ahead_rad, state.tilt_side_rad))
     set_attitude(state.rotor, composed(level, composed(facing(nose), tilt)))

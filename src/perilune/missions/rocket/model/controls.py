@@ -9,7 +9,7 @@ from perilune.missions.rocket.model.sensors import Engine, Fix
 from perilune.missions.rocket.model.vehicle import inertia_kg_m2, mass_kg
 from perilune.physics.rigid_body import Quaternion, to_body
 from perilune.physics.scalars import clip, within
-from perilune.physics.vectors import X_AXIS, Z_AXIS, Stored, Vector, cross, read, store, unit
+from perilune.physics.vectors import X_AXIS, Z_AXIS, Stored, Vector, cross, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Record
 
@@ -69,10 +69,8 @@ def allocate(
     )
     commands = Commands(throttle, gimbal_y, gimbal_z, roll_n_m, y_n_m, z_n_m, 0.0)
     y_n_m, z_n_m = y_n_m + gimbal_z * lever_n_m, z_n_m - gimbal_y * lever_n_m
-    store(memory.spin_rad_s, fix.spin_rad_s)
-    store(
-        memory.expected_rad_s2, Vector(roll_n_m / inertia.x, y_n_m / inertia.y, z_n_m / inertia.z)
-    )
+    memory.spin_rad_s = fix.spin_rad_s
+    memory.expected_rad_s2 = Vector(roll_n_m / inertia.x, y_n_m / inertia.y, z_n_m / inertia.z)
     return commands
 
 

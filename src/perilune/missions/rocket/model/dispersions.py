@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from perilune.missions.rocket.model.records import SENSORS, Params, State
-from perilune.physics.vectors import Vector, store
+from perilune.physics.vectors import Vector
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, normal, uniform
 from perilune.sim.records import Array, Fields
@@ -68,7 +68,7 @@ def _settle(state: State, params: Params) -> None:
         math.sin(params.latitude_rad), north * math.cos(azimuth_rad), north * math.sin(azimuth_rad)
     )
     pole = Vector(0.0, 0.0, pole.z) if params.planar else pole
-    store(state.planet_spin_rad_s, pole * params.planet_spin_rad_s)
+    state.planet_spin_rad_s = pole * params.planet_spin_rad_s
     state.propellant_kg = params.vehicle.stages[0].propellant_kg
 
 

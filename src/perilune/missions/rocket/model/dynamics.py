@@ -11,7 +11,7 @@ from perilune.missions.rocket.model.records import Params, State
 from perilune.physics import atmosphere, rigid_body
 from perilune.physics.rigid_body import RUNGE_KUTTA, Quaternion, attitude_of, to_body, to_world
 from perilune.physics.scalars import TINY
-from perilune.physics.vectors import X_AXIS, ZERO, Vector, cross, dot, norm, read, store, unit
+from perilune.physics.vectors import X_AXIS, ZERO, Vector, cross, dot, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 
@@ -213,8 +213,8 @@ def stand_on_pad(state: State, params: Params) -> None:
     position_m = to_world(
         vehicle.planet_turn(read(state.planet_spin_rad_s), state.time_s), X_AXIS * params.radius_m
     )
-    store(state.position_m, position_m)
-    store(state.velocity_m_s, cross(read(state.planet_spin_rad_s), position_m))
+    state.position_m = position_m
+    state.velocity_m_s = cross(read(state.planet_spin_rad_s), position_m)
     roll = Quaternion(math.cos(state.pad_roll_rad / 2), X_AXIS * math.sin(state.pad_roll_rad / 2))
     nose = tilted(params.rail_tilt_rad + state.tilt_ahead_rad, state.tilt_side_rad)
     rigid_body.set_attitude(state.rotor, rigid_body.composed(rigid_body.facing(nose), roll))
@@ -226,10 +226,10 @@ def _accept(state: State, params: Params, motion: Motion, time_s: float) -> None
     burnt_kg = min(_flow_kg_s(state, params) * time_s, state.propellant_kg)
     state.time_s, state.wait_s = state.time_s + time_s, max(state.wait_s - time_s, 0.0)
     state.propellant_kg, state.burnt_kg = state.propellant_kg - burnt_kg, state.burnt_kg + burnt_kg
-    store(state.position_m, motion.position_m)
-    store(state.velocity_m_s, motion.velocity_m_s)
+    state.position_m = motion.position_m
+    state.velocity_m_s = motion.velocity_m_s
     rigid_body.set_attitude(state.rotor, motion.attitude)
-    store(state.rotor.spin_rad_s, motion.spin_rad_s)
+    state.rotor.spin_rad_s = motion.spin_rad_s
     state.delta_v_m_s, state.felt_m_s = motion.delta_v_m_s, motion.felt_m_s
     if params.has_air:
         radius_m = norm(motion.position_m)

@@ -21,7 +21,7 @@ from perilune.missions.rocket.model.records import (
 from perilune.physics import rigid_body
 from perilune.physics.rigid_body import Quaternion, to_body, to_world
 from perilune.physics.scalars import TINY
-from perilune.physics.vectors import Vector, cross, norm, read, store, unit
+from perilune.physics.vectors import Vector, cross, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.observation import Observation
 from perilune.sim.random import Stream, normal
@@ -84,8 +84,8 @@ def sample(state: State, params: Params, stream: Stream) -> None:
             errors[sensor, axis] += most.noise[sensor, axis] * normal(stream)
     up, ahead, side = vehicle.local_axes(read(state.position_m))
     off_m, off_m_s = read(errors[POSITION]), read(errors[VELOCITY])
-    store(state.position_error_m, up * off_m.x + ahead * off_m.y + side * off_m.z)
-    store(state.velocity_error_m_s, up * off_m_s.x + ahead * off_m_s.y + side * off_m_s.z)
+    state.position_error_m = up * off_m.x + ahead * off_m.y + side * off_m.z
+    state.velocity_error_m_s = up * off_m_s.x + ahead * off_m_s.y + side * off_m_s.z
 
 
 @compiled
