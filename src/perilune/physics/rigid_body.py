@@ -1,12 +1,12 @@
 """The attitude of a rigid body, as a unit quaternion, and its spin about its principal axes."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from perilune.physics.vectors import Stored, Vector, cross, dot, read
 from perilune.sim.compiling import compiled
-from perilune.sim.records import Array, Record
+from perilune.sim.records import Record
 
 
 class Quaternion(NamedTuple):
@@ -15,7 +15,7 @@ class Quaternion(NamedTuple):
 
 
 class Rotor(Record):
-    attitude: Annotated[Array, float, 4]  # w, x, y, z; turns body axes into world axes
+    attitude: Annotated[Any, float, 4]  # w, x, y, z; turns body axes into world axes
     spin_rad_s: Stored  # in body axes
 
 
@@ -29,7 +29,7 @@ def attitude_of(rotor: Rotor) -> Quaternion:
 def set_attitude(rotor: Rotor, attitude: Quaternion) -> None:
     """Stores it at unit length."""
     w, v = normalised(attitude)
-    rotor.attitude[0], rotor.attitude[1], rotor.attitude[2], rotor.attitude[3] = w, v.x, v.y, v.z
+    rotor.attitude = w, v.x, v.y, v.z
 
 
 @compiled

@@ -6,7 +6,6 @@ from perilune.missions.herding.dynamics import (
     can_tap,
     is_landed,
     length,
-    limited,
     pending_turn_rad,
     speed_m_s,
 )
@@ -26,7 +25,7 @@ from perilune.missions.herding.records import (
     State,
     Status,
 )
-from perilune.physics.scalars import clip
+from perilune.physics.scalars import clip, within
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
@@ -158,8 +157,8 @@ def steer(state: State, params: Params) -> tuple[float, float, float]:
 
     closing_m_s = _stoppable_m_s(distance_m, BRAKING_SHARE * limits.acceleration_m_s2)
     closing_m_s = min(closing_m_s, limits.speed_m_s + ROBOT_M_S)
-    vx_m_s, vy_m_s = limited(vx_m_s + closing_m_s * x, vy_m_s + closing_m_s * y, limits.speed_m_s)
-    change_x_m_s, change_y_m_s = limited(
+    vx_m_s, vy_m_s = within(vx_m_s + closing_m_s * x, vy_m_s + closing_m_s * y, limits.speed_m_s)
+    change_x_m_s, change_y_m_s = within(
         vx_m_s - drone.vx_m_s, vy_m_s - drone.vy_m_s, limits.acceleration_m_s2 * STEP_S
     )
     vx_m_s, vy_m_s = drone.vx_m_s + change_x_m_s, drone.vy_m_s + change_y_m_s

@@ -28,7 +28,7 @@ from perilune.missions.herding.records import (
     State,
     Status,
 )
-from perilune.physics.scalars import clip
+from perilune.physics.scalars import clip, within
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, uniform
 
@@ -171,12 +171,6 @@ def move_obstacle(state: State, params: Params, obstacle: Obstacle) -> None:
 
 
 @compiled
-def limited(x: float, y: float, most: float) -> tuple[float, float]:
-    size = length(x, y)
-    return (x * most / size, y * most / size) if size > most else (x, y)
-
-
-@compiled
 def _over_a_robot(state: State, params: Params) -> bool:
     drone = state.drone
     for index in range(params.robots):
@@ -197,8 +191,8 @@ def fly(state: State, params: Params, vx_m_s: float, vy_m_s: float, z_m: float) 
     drone, limits = state.drone, params.limits
     if is_landed(drone):
         vx_m_s = vy_m_s = drone.vx_m_s = drone.vy_m_s = 0.0
-    vx_m_s, vy_m_s = limited(vx_m_s, vy_m_s, limits.speed_m_s)
-    drone.ax_m_s2, drone.ay_m_s2 = limited(
+    vx_m_s, vy_m_s = within(vx_m_s, vy_m_s, limits.speed_m_s)
+    drone.ax_m_s2, drone.ay_m_s2 = within(
         (vx_m_s - drone.vx_m_s) / STEP_S, (vy_m_s - drone.vy_m_s) / STEP_S, limits.acceleration_m_s2
     )
     drone.vx_m_s += drone.ax_m_s2 * STEP_S

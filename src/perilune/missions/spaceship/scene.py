@@ -17,15 +17,11 @@ WIDTH_PX, VIEW_HEIGHT_PX = 640, {2: 420, 3: 280}
 GHOSTS = 4  # earlier places of the bodies, in the picture of a whole flight
 
 
-def scene(states: Any, moment: int, params: Params) -> Scene:
-    return _scene_of(states, moment, params, ghosts=0)
-
-
 def path_scene(states: Any, params: Params) -> Scene:
-    return _scene_of(states, len(states) - 1, params, GHOSTS)
+    return scene(states, len(states) - 1, params, GHOSTS)
 
 
-def _scene_of(states: Any, moment: int, params: Params, ghosts: int) -> Scene:
+def scene(states: Any, moment: int, params: Params, ghosts: int = 0) -> Scene:
     bodies, counts, now = states.system.bodies, states.system.count, states[moment]
     axes = _axes(now.start, now.goal) if params.is_sampled else np.eye(3)
     places = bodies.position @ axes.T  # (time, body, axis)

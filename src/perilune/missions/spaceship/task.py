@@ -34,9 +34,9 @@ def reset(state: State, params: Params, stream: Stream) -> None:
         sample_field(state, params, stream)
     else:
         state.system = params.system
-        state.goal = read(params.goal)
+        state.goal = params.goal
     ship = state.system.bodies[0]
-    state.start = read(ship.position)
+    state.start = ship.position
     dynamics.point_nose(state, read(ship.velocity) if params.steering == Steering.NOSE else X_AXIS)
     dynamics.hold_attitude(state, params)
     nbody.update_gravity(state.system)

@@ -8,6 +8,7 @@ from perilune.missions.rocket.apogee.guidance import drag_per_m, misses
 from perilune.missions.rocket.apogee.records import Estimate, OnboardParams, Params, State
 from perilune.missions.rocket.model.records import ACCELERATION, POSITION
 from perilune.missions.rocket.model.sensors import put
+from perilune.missions.rocket.model.vehicle import carried_m_s
 from perilune.physics.scalars import clip
 from perilune.physics.vectors import cross, dot, norm, read, unit
 from perilune.sim.compiling import compiled
@@ -58,7 +59,7 @@ def observe(state: State, params: Params, seen: Observation) -> None:
     observe_on_board(sense(state, params), state.memory, onboard, seen)
 
     seen.for_critic()  # the truth
-    speed_m_s = read(state.velocity_m_s) - cross(read(state.planet_spin_rad_s), position_m)
+    speed_m_s = read(state.velocity_m_s) - carried_m_s(state, position_m)
     up, altitude_m = unit(position_m), norm(position_m) - params.radius_m
     _put_misses(seen, onboard, altitude_m, dot(speed_m_s, up), state.goal_altitude_m)
     put(seen, "time", state.time_s, onboard.scale_s, "s")

@@ -1,19 +1,17 @@
 """What a flight to apogee looks like: the climb to the goal, and the brakes close up."""
 
-import math
 from typing import Any
 
 from perilune.missions.rocket.apogee.records import Params
-from perilune.missions.rocket.model.scene import GOAL, MAP_PX, side_view, with_close_up
-from perilune.missions.rocket.model.sensors import nose_of, over_ground, true_fix
+from perilune.missions.rocket.model.scene import GOAL, MAP_PX, side_view
+from perilune.missions.rocket.model.sensors import true_over_ground
 from perilune.sim.records import Array
 from perilune.sim.shapes import Label, Line, Scene, Shape
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
     state = states[moment]
-    fix = over_ground(true_fix(state), state, params)
-    nose = nose_of(fix)
+    fix = true_over_ground(state, params)
     lines = [
         f"altitude {fix.position_m.x:,.1f} m",
         f"filtered {state.memory.altitude_m:,.1f} m",
@@ -26,5 +24,4 @@ def scene(states: Any, moment: int, params: Params) -> Scene:
         label = Label((10, goal_px - 4), f"goal {state.goal_altitude_m:,.0f} m", GOAL)
         return [Line([(0, goal_px), (MAP_PX, goal_px)], GOAL), label]
 
-    flight = side_view(states, moment, params, state.goal_altitude_m, goal)
-    return with_close_up(flight, state, params, math.atan2(nose.x, nose.y), lines)
+    return side_view(states, moment, params, lines, goal, state.goal_altitude_m)

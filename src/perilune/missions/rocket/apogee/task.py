@@ -77,8 +77,7 @@ def reset(state: State, params: Params, stream: Stream) -> None:
 
 
 def sampled(states: Any, params: Params) -> dict[str, Array]:
-    goal_m = params.goal_spread_m, states.goal_altitude_m
-    return dispersions.sampled(states, params, goal_altitude_m=goal_m)
+    return dispersions.sampled(states, params, goal_altitude_m=params.goal_spread_m)
 
 
 @compiled
@@ -145,7 +144,7 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 
 @compiled
 def measure(state: State, params: Params) -> Metrics:
-    place_m = sensors.over_ground(sensors.true_fix(state), state, params).position_m
+    place_m = sensors.true_over_ground(state, params).position_m
     return Metrics(
         place_m.x,
         abs(_above_goal_m(state, params)),

@@ -4,16 +4,16 @@ import math
 from typing import Any
 
 from perilune.missions.rocket.landing.records import Params
-from perilune.missions.rocket.model.scene import GOAL, engine_lines, side_view, with_close_up
-from perilune.missions.rocket.model.sensors import nose_of, over_ground, true_fix
+from perilune.missions.rocket.model.scene import GOAL, engine_lines, side_view
+from perilune.missions.rocket.model.sensors import true_over_ground
 from perilune.sim.records import Array
 from perilune.sim.shapes import Line, Scene, Shape
 
 
 def scene(states: Any, moment: int, params: Params) -> Scene:
     state = states[moment]
-    fix = over_ground(true_fix(state), state, params)
-    place_m, speed_m_s, nose = fix.position_m, fix.velocity_m_s, nose_of(fix)
+    fix = true_over_ground(state, params)
+    place_m, speed_m_s = fix.position_m, fix.velocity_m_s
     lines = [
         f"altitude {max(place_m.x, 0):,.1f} m",
         f"from the pad {math.hypot(place_m.y, place_m.z):,.1f} m",
@@ -26,5 +26,4 @@ def scene(states: Any, moment: int, params: Params) -> Scene:
         half_px = max(params.pad_radius_m * px_per_m, 3), 0
         return [Line([site_px - half_px, site_px + half_px], GOAL, 4)]
 
-    flight = side_view(states, moment, params, 0.0, pad)
-    return with_close_up(flight, state, params, math.atan2(nose.x, nose.y), lines)
+    return side_view(states, moment, params, lines, pad)

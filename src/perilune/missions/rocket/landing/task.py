@@ -8,12 +8,12 @@ from perilune.missions.rocket.landing import guidance
 from perilune.missions.rocket.landing.autopilot import command
 from perilune.missions.rocket.landing.observation import sense
 from perilune.missions.rocket.landing.records import Params, State
-from perilune.missions.rocket.model import dispersions, dynamics, site
+from perilune.missions.rocket.model import dispersions, dynamics, site, vehicle
 from perilune.missions.rocket.model.dispersions import up_to
 from perilune.missions.rocket.model.dynamics import Event, Motion, tilted
-from perilune.missions.rocket.model.sensors import Fix, nose_of, over_ground, true_fix
+from perilune.missions.rocket.model.sensors import Fix, nose_of, true_over_ground
 from perilune.physics.rigid_body import composed, facing, normalised, set_attitude, to_world
-from perilune.physics.vectors import X_AXIS, Vector, cross, norm, read, unit
+from perilune.physics.vectors import X_AXIS, Vector, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
 from perilune.sim.records import Array
@@ -78,9 +78,8 @@ def _place(state: State, params: Params) -> None:
     up = tilted(at_m.y / params.radius_m, at_m.z / params.radius_m)
     level, position_m = normalised(facing(up)), up * (params.radius_m + at_m.x)
     state.position_m = position_m
-    carried_m_s = cross(read(state.planet_spin_rad_s), position_m)
-    state.velocity_m_s = to_world(level, speed_m_s) + carried_m_s
-    nose = X_AXIS if params.starts_upright else unit(speed_m_s) * -1.0
+    state.velocity_m_s = to_world(level, speed_m_s) + vehicle.carried_m_s(state, position_m)
+    nose = X_AXIS if params.starts_upright else -unit(speed_m_s)
     tilt = facing(tilted(state.tilt_ahead_rad, state.tilt_side_rad))
     set_attitude(state.rotor, composed(level, composed(facing(nose), tilt)))
     state.lifted = True
@@ -120,10 +119,8 @@ def starting(params: Params, **values: float) -> Any:
 
 
 def sampled(states: Any, params: Params) -> dict[str, Array]:
-    own = {
-        name: (most, states[name]) for name, most in zip(STARTS, params.start_spreads, strict=True)
-    }
-    return dispersions.sampled(states, params, **own)
+    own = zip(STARTS, params.start_spreads, strict=True)
+    return dispersions.sampled(states, params, **dict(own))
 
 
 @compiled
@@ -178,7 +175,7 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
     flies_on = event == Event.NONE and outcome == Outcome.FLYING
     if flies_on and norm(read(state.position_m)) > params.radius_m + safe_m:
         return Reward(progress, delta_v, 0.0, 0.0, 0.0), outcome
-    fix = over_ground(true_fix(state), state, params)
+    fix = true_over_ground(state, params)
     if flies_on:
         skimming = -SKIMMING_M_S2 * _skimming(fix.position_m, params) * onboard.decision_s
         return Reward(progress, delta_v, skimming, 0.0, 0.0), outcome
@@ -198,15 +195,9 @@ def step(state: State, params: Params, action: Array, stream: Stream) -> tuple[R
 
 @compiled
 def measure(state: State, params: Params) -> Metrics:
-    distance_m, speed_m_s, tilt_rad = _errors(over_ground(true_fix(state), state, params))
-    return Metrics(
-        state.burnt_kg,
-        state.delta_v_m_s,
-        state.time_s,
-        distance_m,
-        speed_m_s,
-        math.degrees(tilt_rad),
-    )
+    distance_m, speed_m_s, tilt_rad = _errors(true_over_ground(state, params))
+    tilt_deg = math.degrees(tilt_rad)
+    return Metrics(state.burnt_kg, state.delta_v_m_s, state.time_s, distance_m, speed_m_s, tilt_deg)
 
 
 def columns(states: Any, params: Params) -> dict[str, Array]:

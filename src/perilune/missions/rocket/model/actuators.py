@@ -25,8 +25,7 @@ def _hold(state: State, settings: Any) -> None:
     """These act through the next substep. They are in the order of `Commands`."""
     throttle, gimbal_y, gimbal_z, x_n_m, y_n_m, z_n_m, brakes = settings
     state.throttle, state.gimbal_y, state.gimbal_z = throttle, gimbal_y, gimbal_z
-    state.thruster_n_m[0], state.thruster_n_m[1], state.thruster_n_m[2] = x_n_m, y_n_m, z_n_m
-    state.brakes = brakes
+    state.thruster_n_m, state.brakes = (x_n_m, y_n_m, z_n_m), brakes
 
 
 @compiled
@@ -44,8 +43,7 @@ def ask(state: State, params: Params, asked: Commands) -> None:
     if not params.slow_actuators:
         _hold(state, commands)
         return
-    for index in range(len(commands)):
-        state.asked[index] = commands[index]
+    state.asked = commands
     if state.time_s == 0:  # the engine is already running as asked
         state.throttle = state.reached[0] = commands.throttle
 

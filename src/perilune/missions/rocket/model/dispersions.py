@@ -91,14 +91,14 @@ def state_with(record: type[State], params: Params, nominal: Ranges, **values: f
     return state
 
 
-def sampled(states: Any, params: Params, **own: tuple[float, Array]) -> dict[str, Array]:
-    """The values that vary, from episodes' first states. A goal adds its spreads and values."""
+def sampled(states: Any, params: Params, **own: float) -> dict[str, Array]:
+    """The values that vary, from episodes' first states. A goal adds its fields' spreads."""
     most, solid = params.spreads, not params.planar
     every = {
         "thrust_percent": (most.thrust, 100 * (states.thrust_factor - 1)),
         "dry_mass_percent": (most.dry_mass, 100 * (states.dry_mass_factor - 1)),
         "drag_percent": (most.drag, 100 * states.drag_excess),
-        **own,
+        **{name: (spread, states[name]) for name, spread in own.items()},
         "azimuth_deg": (most.azimuth_rad, np.degrees(states.azimuth_rad)),
         "misalignment_y_deg": (most.misalignment_rad, np.degrees(states.misalignment_y)),
         "misalignment_z_deg": (most.misalignment_rad * solid, np.degrees(states.misalignment_z)),

@@ -64,7 +64,7 @@ def rates(state: State, params: Params, motion: Motion, mass_kg: float) -> Motio
     """The equations of motion, under the controls and the wind that the state holds."""
     craft, attitude = params.vehicle, motion.attitude
     stage = craft.stages[state.stage]
-    force_n, torque_n_m = Vector(0.0, 0.0, 0.0), read(state.thruster_n_m)  # in body axes
+    force_n, torque_n_m = ZERO, read(state.thruster_n_m)  # in body axes
     ambient_pa = 0.0
     if params.has_air:
         radius_m = norm(motion.position_m)
@@ -214,11 +214,11 @@ def stand_on_pad(state: State, params: Params) -> None:
         vehicle.planet_turn(read(state.planet_spin_rad_s), state.time_s), X_AXIS * params.radius_m
     )
     state.position_m = position_m
-    state.velocity_m_s = cross(read(state.planet_spin_rad_s), position_m)
+    state.velocity_m_s = vehicle.carried_m_s(state, position_m)
     roll = Quaternion(math.cos(state.pad_roll_rad / 2), X_AXIS * math.sin(state.pad_roll_rad / 2))
     nose = tilted(params.rail_tilt_rad + state.tilt_ahead_rad, state.tilt_side_rad)
     rigid_body.set_attitude(state.rotor, rigid_body.composed(rigid_body.facing(nose), roll))
-    state.rotor.spin_rad_s[:] = 0.0
+    state.rotor.spin_rad_s = ZERO
 
 
 @compiled
@@ -249,8 +249,7 @@ def _leave_pad(state: State, params: Params) -> None:
     altitude_m = norm(position_m) - params.radius_m
     if altitude_m > params.rail_m * dot(nose, unit(position_m)):
         state.lifted = True
-        carried_m_s = cross(read(state.planet_spin_rad_s), position_m)
-        speed_m_s = norm(read(state.velocity_m_s) - carried_m_s)
+        speed_m_s = norm(read(state.velocity_m_s) - vehicle.carried_m_s(state, position_m))
         # Less what it has gained since the rail's end, at a steady acceleration.
         state.rail_exit_m_s = speed_m_s * math.sqrt(params.rail_m * nose.x / altitude_m)
     elif altitude_m <= 0:

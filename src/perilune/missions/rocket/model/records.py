@@ -6,7 +6,7 @@ the site is the pad. Altitudes are above the site.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from perilune.missions.rocket.model.settings import MAX_STAGES
 from perilune.physics.rigid_body import Rotor
@@ -37,7 +37,7 @@ SENSORS = (
 )
 POSITION, VELOCITY, ATTITUDE, SPIN, ACCELERATION = range(len(SENSORS))
 BySensor = Annotated[Array, float, len(SENSORS), 3]
-ByActuator = Annotated[Array, float, ACTUATORS]
+ByActuator = Annotated[Any, float, ACTUATORS]
 
 
 class StageParams(Record):

@@ -9,6 +9,7 @@ import numpy as np
 from perilune.missions.rocket.model.actuators import throttle_of
 from perilune.missions.rocket.model.controls import steering_axes
 from perilune.missions.rocket.model.records import Params, State
+from perilune.missions.rocket.model.sensors import nose_of, true_over_ground
 from perilune.missions.rocket.model.site import places_m
 from perilune.physics.rigid_body import attitude_of
 from perilune.sim.records import Array
@@ -81,8 +82,10 @@ def with_close_up(
     return Scene((0, 0), (WIDTH_PX, HEIGHT_PX), (WIDTH_PX, HEIGHT_PX), SPACE, shapes)
 
 
-def side_view(states: Any, moment: int, params: Params, top_m: float, marks: Marks) -> list[Shape]:
-    """To scale, over level ground, and at least this high."""
+def side_view(
+    states: Any, moment: int, params: Params, lines: list[str], marks: Marks, top_m: float = 0.0
+) -> Scene:
+    """To scale, over level ground, and at least this high, with the close-up."""
     path_m = places_m(states, params)[:, [1, 0]]
     low_m = np.minimum(path_m.min(axis=0), 0)
     high_m = np.maximum(path_m.max(axis=0), (0, top_m))
@@ -97,11 +100,12 @@ def side_view(states: Any, moment: int, params: Params, top_m: float, marks: Mar
     shapes: list[Shape] = [Polygon(band(HEIGHT_PX), AIR)] * int(params.has_air)
     shapes.append(Polygon(band(GROUND_PX), GROUND))
     bar_m = 10 ** math.floor(math.log10(0.4 * MAP_PX / px_per_m))
-    return [
-        *shapes,
+    shapes += [
         *marks(site_px, px_per_m),
         Line([(10, 8), (10 + bar_m * px_per_m, 8)], HULL, 2),
         Label((10, 28), f"{bar_m:,g} m", HULL),
         Line(track_px, TRACK, 2),
         disc(track_px[-1], 3, HULL),
     ]
+    nose = nose_of(true_over_ground(states[moment], params))
+    return with_close_up(shapes, states[moment], params, math.atan2(nose.x, nose.y), lines)

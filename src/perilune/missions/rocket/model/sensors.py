@@ -21,7 +21,7 @@ from perilune.missions.rocket.model.records import (
 from perilune.physics import rigid_body
 from perilune.physics.rigid_body import Quaternion, to_body, to_world
 from perilune.physics.scalars import TINY
-from perilune.physics.vectors import Vector, cross, norm, read, unit
+from perilune.physics.vectors import X_AXIS, Vector, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.observation import Observation
 from perilune.sim.random import Stream, normal
@@ -149,12 +149,17 @@ def over_ground(fix: Fix, state: State, params: Params) -> Fix:
     return Fix(
         fix.time_s,
         Vector(radius_m - params.radius_m, up.y * per_sine_m, up.z * per_sine_m),
-        to_body(level, fix.velocity_m_s - cross(read(state.planet_spin_rad_s), fix.position_m)),
+        to_body(level, fix.velocity_m_s - vehicle.carried_m_s(state, fix.position_m)),
         rigid_body.composed(Quaternion(-level.w, level.v), fix.attitude),
         fix.spin_rad_s,
         to_body(level, fix.air_m_s),
         fix.dynamic_pa,
     )
+
+
+@compiled
+def true_over_ground(state: State, params: Params) -> Fix:
+    return over_ground(true_fix(state), state, params)
 
 
 @compiled
@@ -164,4 +169,4 @@ def put(observation: Observation, name: str, value: float, unit: float, note: st
 
 @compiled
 def nose_of(fix: Fix) -> Vector:
-    return to_world(fix.attitude, Vector(1.0, 0.0, 0.0))
+    return to_world(fix.attitude, X_AXIS)

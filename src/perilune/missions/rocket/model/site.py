@@ -6,7 +6,7 @@ import numpy as np
 
 from perilune.missions.rocket.model import vehicle
 from perilune.missions.rocket.model.records import Params
-from perilune.missions.rocket.model.sensors import nose_of, over_ground, true_fix
+from perilune.missions.rocket.model.sensors import nose_of, true_over_ground
 from perilune.physics.rigid_body import to_body
 from perilune.physics.vectors import Vector, norm
 from perilune.sim.records import Array, all_at_once
@@ -22,7 +22,7 @@ def places_m(states: Any, params: Params) -> Array:
 
 def columns(states: Any, params: Params) -> dict[str, Array]:
     flight = all_at_once(states)
-    fix = over_ground(true_fix(flight), flight, params)
+    fix = true_over_ground(flight, params)
     place_m, speed_m_s, nose = fix.position_m, fix.velocity_m_s, nose_of(fix)
     table = {
         "time_s": states.time_s,

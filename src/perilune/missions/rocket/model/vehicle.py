@@ -72,7 +72,7 @@ def inertia_kg_m2(mass_kg: float, length_m: float, diameter_m: float) -> Vector:
 @compiled
 def air_at(air: AirTable, altitude_m: float) -> tuple[float, float]:
     """The density and the speed of sound."""
-    place = min(max(altitude_m * air.points_per_m, 0.0), AIR_POINTS - 1.0)
+    place = clip(altitude_m * air.points_per_m, 0.0, AIR_POINTS - 1.0)
     if not place < AIR_POINTS - 1:
         return 0.0, air.rows[AIR_POINTS - 1, 1]
     below, above, share = air.rows[int(place)], air.rows[int(place) + 1], place - int(place)
@@ -110,6 +110,12 @@ def planet_turn(spin_rad_s: Vector, time_s: Any) -> Quaternion:
 
 
 @compiled
+def carried_m_s(state: State, position_m: Vector) -> Vector:
+    """The velocity of a place that turns with the planet."""
+    return cross(read(state.planet_spin_rad_s), position_m)
+
+
+@compiled
 def local_axes(position_m: Vector) -> tuple[Vector, Vector, Vector]:
     """Up, ahead along the goal's plane, and to its side."""
     up = unit(position_m)
@@ -123,4 +129,4 @@ def air_velocity_m_s(state: State, position_m: Vector, velocity_m_s: Vector, up:
     ahead = cross(Z_AXIS, up)
     wind = ahead * (state.wind_ahead_m_s + state.gust_ahead_m_s)
     wind = wind + cross(up, ahead) * (state.wind_side_m_s + state.gust_side_m_s)
-    return velocity_m_s - cross(read(state.planet_spin_rad_s), position_m) - wind
+    return velocity_m_s - carried_m_s(state, position_m) - wind

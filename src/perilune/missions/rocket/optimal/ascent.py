@@ -11,7 +11,7 @@ from perilune.missions.rocket.optimal.point_mass import PITCH, THROTTLE, Given, 
 from perilune.missions.rocket.optimal.shooting import Phase, Shooting
 from perilune.missions.rocket.orbit import task
 from perilune.missions.rocket.orbit.records import Params, State
-from perilune.physics.vectors import Vector, cross, dot, norm, read
+from perilune.physics.vectors import Vector, dot, norm
 from perilune.sim.records import Array
 
 BURN_INTERVALS, SHORT_INTERVALS = 60, 20
@@ -84,7 +84,7 @@ class Ascent(Shooting):
 
     def _columns(self, pad: State, path: Node, clock_s: Array, pitch_rad: Array) -> dict[str, Any]:
         up, ahead, _ = vehicle.local_axes(path.position_m)
-        flow = path.velocity_m_s - cross(read(pad.planet_spin_rad_s), path.position_m)
+        flow = path.velocity_m_s - vehicle.carried_m_s(pad, path.position_m)
         flow_rad = np.arctan2(dot(flow, up) + 1e-3, dot(flow, ahead))
         return {
             "horizontal_speed_m_s": dot(path.velocity_m_s, ahead),

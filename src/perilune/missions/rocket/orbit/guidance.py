@@ -23,6 +23,7 @@ from perilune.missions.rocket.model import vehicle
 from perilune.missions.rocket.model.records import VehicleParams
 from perilune.missions.rocket.model.sensors import Engine, Fix
 from perilune.missions.rocket.orbit.records import OnboardParams
+from perilune.physics.scalars import clip
 from perilune.physics.vectors import Vector, dot, norm
 from perilune.sim.compiling import compiled
 
@@ -94,7 +95,7 @@ def estimate(told: Sensors, onboard: OnboardParams) -> ToGo:
     to_go_m_s = abs(ahead_m_s) + 1.0
     for _ in range(2):
         time_s, distance_m = _burn_for(told.engine, onboard.vehicle, to_go_m_s)
-        lever = min(max(distance_m / (to_go_m_s * time_s), 0.1), 0.9)  # 1/2 at a steady pace
+        lever = clip(distance_m / (to_go_m_s * time_s), 0.1, 0.9)  # 1/2 at a steady pace
         linear, square = 2 * speed_m_s * gain_m_s * per_radius, gain_m_s**2 * per_radius
         # The two integrals of g, over T and over T²/2.
         mean_m_s2 = gravity_m_s2 - linear * lever - square * lever / (2 - lever)

@@ -4,6 +4,7 @@ import math
 
 from perilune.missions.rocket.orbit import observation as seen
 from perilune.missions.rocket.orbit.records import OnboardParams
+from perilune.physics.scalars import clip
 from perilune.sim.compiling import compiled
 from perilune.sim.records import Array
 
@@ -24,7 +25,7 @@ def _steer(axis: Array, onboard: OnboardParams, least_sine: float, decisions: fl
     error = (math.asin(min(max(sine, least_sine, -0.7), 1.0)) - axis[seen.ANGLE]) * per_rad
     rate = math.copysign(min(TURN_GAIN * abs(error), 0.7 * math.sqrt(abs(error))), error)
     rate -= 2 * correction / (decisions + 1) * per_rad  # the correction changes sign half way
-    return min(max(RATE_GAIN * (rate - axis[seen.RATE]) - axis[seen.DISTURBANCE], -1.0), 1.0)
+    return clip(RATE_GAIN * (rate - axis[seen.RATE]) - axis[seen.DISTURBANCE], -1.0, 1.0)
 
 
 @compiled
@@ -36,14 +37,12 @@ def zem_zev(observation: Array, onboard: OnboardParams, action: Array) -> None:
         through_air = observation[seen.ALTITUDE] * onboard.scale_m / onboard.thick_air_m
         least_sine = max(least_sine, 1 - LEAN_IN_AIR * through_air)
         if onboard.throttles:
-            action[-1] = min(
-                max(THROTTLE_GAIN * (THROTTLE_FROM - observation[seen.LOAD]), -1.0), 0.0
-            )
+            action[-1] = clip(THROTTLE_GAIN * (THROTTLE_FROM - observation[seen.LOAD]), -1.0, 0.0)
     decisions = math.expm1(observation[seen.LOG_TIME_TO_GO])
     action[0] = _steer(observation[seen.PITCH :], onboard, least_sine, decisions)
     if not onboard.planar:
         action[1] = _steer(observation[seen.YAW :], onboard, -1.0, decisions)
-        action[2] = min(max(-RATE_GAIN * observation[seen.ROLL_RATE], -1.0), 1.0)
+        action[2] = clip(-RATE_GAIN * observation[seen.ROLL_RATE], -1.0, 1.0)
 
 
 @compiled

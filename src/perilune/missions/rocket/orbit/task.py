@@ -15,6 +15,7 @@ from perilune.missions.rocket.orbit.guidance import Sensors
 from perilune.missions.rocket.orbit.observation import navigate, sense
 from perilune.missions.rocket.orbit.records import OnboardParams, Params, State
 from perilune.physics.rigid_body import attitude_of, to_world
+from perilune.physics.scalars import clip
 from perilune.physics.vectors import X_AXIS, cross, dot, norm, read, unit
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream
@@ -146,8 +147,7 @@ def starting(params: Params, **values: float) -> Any:
 
 
 def sampled(states: Any, params: Params) -> dict[str, Array]:
-    goal_m = params.goal_spread_m, states.goal_altitude_m
-    return dispersions.sampled(states, params, goal_altitude_m=goal_m)
+    return dispersions.sampled(states, params, goal_altitude_m=params.goal_spread_m)
 
 
 @compiled
@@ -205,7 +205,7 @@ def _stress_m_s2(state: State, params: Params) -> float:
     position_m = read(state.position_m)
     flow = vehicle.air_velocity_m_s(state, position_m, read(state.velocity_m_s), unit(position_m))
     facing = dot(unit(flow), to_world(attitude_of(state.rotor), X_AXIS))
-    broadside = min(load, 1.0) * min(max(BROADSIDE_FROM_COS - facing, 0.0), 0.3)
+    broadside = min(load, 1.0) * clip(BROADSIDE_FROM_COS - facing, 0.0, 0.3)
     excess = max(load - STRESS_FROM, 0.0)
     return STRESS_M_S2 * math.log1p(excess / (1 - STRESS_FROM)) + BROADSIDE_M_S2 * broadside
 
