@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from perilune.missions.rocket.model.records import SENSORS, Params, State
-from perilune.physics.vectors import Vector, store
+from perilune.physics.vectors import Vector
 from perilune.sim.compiling import compiled
 from perilune.sim.random import Stream, normal, uniform
 from perilune.sim.records import Array, Fields
@@ -68,7 +68,7 @@ def _settle(state: State, params: Params) -> None:
         math.sin(params.latitude_rad), north * math.cos(azimuth_rad), north * math.sin(azimuth_rad)
     )
     pole = Vector(0.0, 0.0, pole.z) if params.planar else pole
-    store(state.planet_spin_rad_s, pole * params.planet_spin_rad_s)
+    state.planet_spin_rad_s = pole * params.planet_spin_rad_s
     state.propellant_kg = params.vehicle.stages[0].propellant_kg
 
 
@@ -91,14 +91,14 @@ def state_with(record: type[State], params: Params, nominal: Ranges, **values: f
     return state
 
 
-def sampled(states: Any, params: Params, **own: tuple[float, Array]) -> dict[str, Array]:
-    """The values that vary, from episodes' first states. A goal adds its spreads and values."""
+def sampled(states: Any, params: Params, **own: float) -> dict[str, Array]:
+    """The values that vary, from episodes' first states. A goal adds its fields' spreads."""
     most, solid = params.spreads, not params.planar
     every = {
         "thrust_percent": (most.thrust, 100 * (states.thrust_factor - 1)),
         "dry_mass_percent": (most.dry_mass, 100 * (states.dry_mass_factor - 1)),
         "drag_percent": (most.drag, 100 * states.drag_excess),
-        **own,
+        **{name: (spread, states[name]) for name, spread in own.items()},
         "azimuth_deg": (most.azimuth_rad, np.degrees(states.azimuth_rad)),
         "misalignment_y_deg": (most.misalignment_rad, np.degrees(states.misalignment_y)),
         "misalignment_z_deg": (most.misalignment_rad * solid, np.degrees(states.misalignment_z)),
