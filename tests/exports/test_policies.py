@@ -185,7 +185,7 @@ def test_the_c_builds_for_a_cortex_m4_with_no_heap_and_no_doubles(lander_run):
 def test_a_policy_with_memory_is_refused_by_name(cli, run_of):
     run = run_of(FramePolicy(WorldModel({}, Discrete(4), 3), None), "lander-pixels")
     status, _, error = cli("export", run)
-    assert status == 1 and "a world-model policy cannot be exported, because it has memory" in error
+    assert status == 1 and "a world-model run cannot be exported, because it has memory" in error
     assert list(Path().iterdir()) == [run.path]
 
 

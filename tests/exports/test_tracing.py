@@ -18,8 +18,9 @@ from perilune.exports.policies import action_of
 from perilune.exports.tracing import Tracer
 from perilune.physics import vectors
 from perilune.physics.vectors import X_AXIS, Vector
+from perilune.sim.observation import Observation
 from perilune.sim.onboard import Onboard
-from perilune.sim.records import Array, Record
+from perilune.sim.records import Array, Fields, Record
 
 
 class Sensors(NamedTuple):
@@ -65,12 +66,13 @@ def observe(sensors, memory, params, observation):
         if left_kg > 3 * memory.height_m and sensors.height_m > 0:
             break
     across = vectors.unit(vectors.cross(sensors.velocity_m_s, X_AXIS))
-    observation[0], observation[1] = low, left_kg
-    observation[2] = math.degrees(math.atan2(across.y, 1.0)) / 45
-    # The branch that is not taken is not a number.
-    observation[3] = math.log(sensors.height_m) if sensors.height_m > 0.1 else -memory.last[0]
-    observation[4] = min(max(int(sensors.height_m), -1), memory.decisions, 2)
-    observation[5] = math.erf(1.0) if params.gain > 1 else 0.5  # for the critic
+    observation.add("root_and_mass", (low, left_kg))
+    observation.add("angle_deg", math.degrees(math.atan2(across.y, 1.0)), unit=45.0, high=0.5)
+    if sensors.height_m > 0.1:  # the branch that is not taken is not a number
+        observation.add("either", math.log(sensors.height_m))
+    else:
+        observation.add("either", -memory.last[0])
+    observation.add("count", min(max(int(sensors.height_m), -1), memory.decisions, 2))
 
 
 def command(sensors, memory, params, action):
@@ -88,17 +90,22 @@ ONBOARD = Onboard(
     choices={"stage": 3},
     notes={"velocity_m_s": "x is up", "cut_off": "Stop the engine."},
 )
+observe(Sensors(1.0, X_AXIS, 0), Fields(Memory.pack()[0]), PARAMS, DECLARED := Observation())
 MISSION = SimpleNamespace(
-    values=PARAMS, observation_space=Box(-9, 9, (5,)), action_space=Box(-1, 1, (2,)), critic_only=1
+    values=SimpleNamespace(onboard=PARAMS),
+    inputs=DECLARED.inputs,
+    observation_space=Box(-9, 9, (5,)),
+    action_space=Box(-1, 1, (2,)),
 )
 
 
 @pytest.fixture
 def flight():
     rng = np.random.default_rng(0)
-    drawn = np.float32(rng.normal(0, 2, (200, 4))).tolist()
+    sampled = np.float32(rng.normal(0, 2, (200, 4))).tolist()
     return [Sensors(0.0, vectors.ZERO, 0)] + [
-        Sensors(height_m, Vector(*velocity), int(rng.integers(3))) for height_m, *velocity in drawn
+        Sensors(height_m, Vector(*velocity), int(rng.integers(3)))
+        for height_m, *velocity in sampled
     ]
 
 
@@ -107,7 +114,7 @@ def files(compiler, flight, random_network):
     policy = random_network(MISSION.observation_space, MISSION.action_space)
     computer, interface = (
         Computer(MISSION, ONBOARD, flight),
-        Interface("", 1, [""] * 5, [""] * 2, None),
+        Interface("", 1, [""] * 5, [""] * 2, None, None),
     )
     texts = c_files("policy", action_of(policy), interface, computer, computer.vectors(policy))
     for ending, text in texts.items():
@@ -118,13 +125,13 @@ def files(compiler, flight, random_network):
 def test_the_c_takes_every_branch_as_python_does(files, flight):
     program = Compiled(files)
     memory, c_memory = Memory.pack().view(np.recarray)[0], program.struct("memory")
-    wanted, seen, commands = np.zeros(6), np.zeros(5, np.float32), program.struct("commands")
+    seen, commands = np.zeros(5, np.float32), program.struct("commands")
     for sensors in flight:
         c_sensors = program.struct("sensors", **fields(sensors))
         update(sensors, memory, PARAMS)
-        observe(sensors, memory, PARAMS, wanted)
+        observe(sensors, memory, PARAMS, wanted := Observation())
         program.call("observe", c_sensors, c_memory, seen)
-        np.testing.assert_allclose(seen, wanted[:5], atol=1e-5)
+        np.testing.assert_allclose(seen, wanted.values, atol=1e-5)
         program.call("command", c_sensors, c_memory, seen[2:4], commands)
         for name, value in fields(command(sensors, memory, PARAMS, seen[2:4])).items():
             assert getattr(commands.contents, name) == pytest.approx(value)

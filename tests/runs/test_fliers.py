@@ -135,3 +135,16 @@ def test_what_a_flag_leaves_idle_in_a_preset_is_dropped_so_that_the_runs_config_
     config.write(Path("config.toml"))
     configure("config.toml", {"planet.atmosphere": "us1976"}).write(Path("again.toml"))
     assert configure("again.toml", {}).scenario.settings.planet.sound_m_s != 300
+
+
+def test_a_pilot_that_remembers_and_has_no_reset_is_copied_for_each_episode():
+    class Timer:
+        steps = 0
+
+        def __call__(self, observation):
+            self.steps += 1
+            return 2 if self.steps <= 10 else 0
+
+    for pilot in (Timer, Timer(), Timer().__call__):
+        burns_s = perilune.evaluate("lander", pilot=pilot, episodes=4).percentiles["main_burn_s"]
+        assert (burns_s["min"], burns_s["max"]) == pytest.approx((0.2, 0.2))

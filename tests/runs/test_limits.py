@@ -12,6 +12,7 @@ from perilune.core.tables import read_toml
 from perilune.runs import flights
 from perilune.runs.config import configure
 from perilune.sim import catalogue
+from perilune.sim.controller import Law
 
 HUGE = "1000000000"
 REFUSALS = {
@@ -75,6 +76,8 @@ def test_long_flights_are_recorded_a_few_at_a_time(monkeypatch):
     pilot = scenario.pilot("scripted")
     roomy = list(flights.record(scenario, pilot, 9, 0))
     monkeypatch.setattr(flights, "HELD_BYTES", 2 * roomy[0].snapshots.nbytes)
-    tight = flights.record(scenario, lambda rows: sizes.append(len(rows)) or pilot(rows), 9, 0)
+    tight = flights.record(
+        scenario, Law(lambda rows: sizes.append(len(rows)) or pilot.actions(rows)), 9, 0
+    )
     assert [one.snapshots.tobytes() for one in tight] == [one.snapshots.tobytes() for one in roomy]
     assert max(sizes) == 2

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import perilune
 from perilune.core.errors import DivergedError, InputError, PeriluneError
-from perilune.runs import training
+from perilune.runs import trainer
 from perilune.runs.run import Run
 from perilune.runs.trainer import Position
 
@@ -55,8 +55,8 @@ def test_after_kills_at_any_moment_resume_ends_the_same(unbroken):
     """The child saves after every round, so that most kills fall in mid-save."""
     program = f"""
 import os, perilune
-from perilune.runs import training
-training.CHECKPOINT_EVERY_S, training.CHECKPOINT_SHARE = 0, 1e9
+from perilune.runs import trainer
+trainer.CHECKPOINT_EVERY_S, trainer.CHECKPOINT_SHARE = 0, 1e9
 tell = lambda row: print(flush=True)
 if os.path.exists("run/config.toml"):
     perilune.resume("run", progress=tell)
@@ -81,8 +81,8 @@ def test_a_full_disk_leaves_the_last_checkpoint(unbroken, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(PeriluneError, match="No space left"):
-        patch.setattr(training, "CHECKPOINT_EVERY_S", 0)
-        patch.setattr(training, "CHECKPOINT_SHARE", 1e9)
+        patch.setattr(trainer, "CHECKPOINT_EVERY_S", 0)
+        patch.setattr(trainer, "CHECKPOINT_SHARE", 1e9)
 
         def fill(row):
             if row["progress"] > 0.3:
@@ -109,14 +109,14 @@ def test_the_saved_policy_is_the_best_validated_not_the_last(monkeypatch):
     tried, returns = [], iter([1.0, 5.0, 2.0])
 
     def fly(simulator, act, episodes, seed):
-        tried.append(act.__self__)
+        tried.append(act)
         flown = real_fly(simulator, act, 1, seed)
         flown.tallies[:] = 0
         flown.tallies[:, flown.ledger.RETURN] = next(returns)
         return flown
 
-    real_fly = training.fly
-    monkeypatch.setattr(training, "fly", fly)
+    real_fly = trainer.fly
+    monkeypatch.setattr(trainer, "fly", fly)
     run = perilune.train(
         "lander", steps=60_000, settings={"learner.validations": 3}, pictures=False
     )

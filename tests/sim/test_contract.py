@@ -175,7 +175,9 @@ def test_on_board_code_flies_in_the_simulator_as_it_does_in_c(example):
 def test_a_param_may_be_named_as_an_attribute_of_numpys(example):
     names = ("gravity_m_s2", "std"), ("thrust_m_s2", "mean"), ("climb_m_s", "size")
     example("hopper", *names)
-    falling = perilune.evaluate("hopper:probe", pilot=lambda _: [0], settings={"params.std": 50})
+    falling = perilune.evaluate(
+        "hopper:probe", pilot=lambda _: [0], episodes=5, settings={"params.std": 50}
+    )
     assert falling.metrics["size"] < -70
 
 
@@ -204,3 +206,72 @@ def test_threads_change_nothing_in_a_users_mission(example):
         envs.reset(seed=0)
         steps.append([envs.step(np.ones((4096, 3)))[0] for _ in range(5)])
     np.testing.assert_array_equal(*steps)
+
+
+def test_beside_on_board_code_observe_gives_the_critics_inputs(example):
+    truth = 'observe=lambda state, params, observation: observation.add("true", state.climb_m_s),'
+    example("altimeter", ("    step=step,", f"    step=step, {truth}"))
+    scenario = configure("altimeter:probe", {}).scenario
+    assert scenario.names.inputs == ("height_m", "climb_m_s", "critic.true")
+    simulator = scenario.simulator(1, resets=False)
+    simulator.reset(0)
+    _, filtered, true = [simulator.step([[0.0]]).observation[0] for _ in range(10)][-1]
+    assert true == pytest.approx(-3.24) and 10 * filtered == pytest.approx(true, abs=1)
+
+
+def test_a_run_resumes_under_a_shorter_time_limit_and_a_poorer_reward(example):
+    example("hover")
+    run = stopped_half_way("hover:hover")
+    before, rounds = run.policy.to_arrays(), len(run.metrics)
+    example("hover", ("steps=100,", "steps=2,"), ("return 1 / (1 +", "return -9 + 1 / (1 +"))
+    perilune.resume(run, pictures=False)
+    assert run.metrics[rounds + 1]["length_mean"] == 2
+    assert not np.array_equal(run.policy.to_arrays()["network.bias.0"], before["network.bias.0"])
+
+
+def test_an_earlier_run_follows_edits_as_a_pilot_an_export_and_with_a_param_removed(example):
+    unused = "    wind_n: float = 0.0\n"
+    example("hover", (unused, f"{unused}    colour: float = 1.0\n"))
+    run = perilune.train("hover:hover", **QUICK).path
+    first = '    observation.add("offset_m", state.offset_m, unit=3.0)\n'
+    example("hover", (first, ""), ("    observation.for_c", f"{first}    observation.for_c"))
+    flown = perilune.evaluate("hover:hover", pilot=perilune.load_policy(run))
+    assert flown.return_mean == perilune.evaluate(run).return_mean == Run(run).verdict.return_mean
+    example("hover", ("miss_m < 0.2", "miss_m < 99"), ("miss_m > 20", "miss_m > 1e9"))
+    success = perilune.evaluate(run).success_rate
+    assert success > Run(run).verdict.success_rate
+    assert f"had {success:.1%} success" in perilune.export(run, "policy")[0].read_text()
+    example("hover", (unused, f"{unused}    color: float = 1.0\n"))
+    with pytest.raises(InputError, match=r"lost params.colour, and gained params.color"):
+        perilune.evaluate(run)
+
+
+def test_a_constant_that_only_the_controller_reads_cannot_be_changed_for_a_run(example):
+    scale = "    wind_n: float = 0.0\n"
+    example(
+        "hover",
+        (scale, f"{scale}    scale_m: float = 3.0\n"),
+        ("unit=3.0)", "unit=params.onboard.scale_m)"),
+    )
+    run = stopped_half_way("hover:hover")
+    with pytest.raises(InputError, match="scale_m would change nothing"):
+        perilune.evaluate(run, settings={"params.scale_m": 20})
+
+
+@pytest.mark.parametrize(
+    ("pair", "message"),
+    [
+        (("        action[axis] = wanted", "        return wanted"), "must fill in its action"),
+        (("        action[axis] = wanted", "        action = wanted"), "must fill in its action"),
+        (("(STEP_S / params.mass_kg)", "STEP_S"), "'mass_kg' would change nothing"),
+        (("unit=3.0)", "unit=params.mass_kg)"), "Take them from params.onboard"),
+        (
+            ("    wind_n: float", "    onboard: float = 0.0\n    wind_n: float"),
+            "'onboard' is taken",
+        ),
+    ],
+)
+def test_a_mistake_that_would_fly_in_silence_is_refused(example, pair, message):
+    example("hover", pair)
+    with pytest.raises(InputError, match=message):
+        perilune.train("hover:hover")

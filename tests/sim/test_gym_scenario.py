@@ -46,7 +46,7 @@ def test_a_users_module_in_the_current_folder_trains_with_its_keywords():
         [*command, "--steps", "20000", "--environment.goal", "2"], capture_output=True, text=True
     )
     assert done.returncode == 0 and "100.0%" in done.stdout
-    assert "cannot be drawn" in done.stderr and Path("runs/Walk-v0/curve.png").exists()
+    assert "cannot be rendered" in done.stderr and Path("runs/Walk-v0/curve.png").exists()
     action = perilune.load_policy("runs/Walk-v0")(np.zeros((2, 2), np.uint8))
     np.testing.assert_allclose(action, [[2, 2]], atol=0.3)
 

@@ -10,6 +10,8 @@ from gymnasium import spaces
 
 from perilune.core.errors import InputError
 from perilune.exports.policies import centre_of
+from perilune.runs.evaluation import evaluate
+from perilune.runs.fliers import flier_of
 from perilune.sim.simulator import Space
 
 if TYPE_CHECKING:
@@ -64,6 +66,11 @@ def _origin(run: Run) -> str:
         verdict = run.verdict
     except InputError:
         return f"{origin} Its training was not finished."
+    if (
+        not config.scenario.is_outside
+        and verdict.mission_digest != (flier := flier_of(run)).scenario.digest
+    ):
+        verdict = evaluate(flier, None, verdict.first_seed)  # its code has changed since
     if verdict.success_rate is None:
         score = f"a mean return of {verdict.return_mean:.4g}"
     else:

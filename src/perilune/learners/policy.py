@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, DTypeLike
 
 from perilune.core.errors import InputError
-from perilune.sim.controller import Controller
+from perilune.sim.controller import Controller, Names
 from perilune.sim.records import Array
 from perilune.sim.simulator import Space, float_type
 
@@ -21,6 +21,7 @@ class Policy(Controller):
     """Raw observations in, deterministic actions out, ready for `env.step`."""
 
     kind: ClassVar[str]
+    names = Names()  # of a stored one
 
     def __init__(self, observation_space: Space, action_space: Space) -> None:
         self.observation_space, self.action_space = observation_space, action_space

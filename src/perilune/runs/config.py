@@ -23,7 +23,7 @@ from perilune.runs import migrations
 from perilune.runs.migrations import FORMAT
 from perilune.sim.catalogue import presets
 from perilune.sim.idle import check_idle
-from perilune.sim.loading import RUN_KEYS, check_scenario, read_mission
+from perilune.sim.loading import RUN_KEYS, check_scenario, read_mission, without_removed_params
 from perilune.sim.scenario import Scenario
 from perilune.sim.simulator import MAX_SEED
 
@@ -85,10 +85,15 @@ def configure(
     mission: str | os.PathLike[str], changes: Mapping[str, Any], *, is_run: bool = False
 ) -> RunConfig:
     """`is_run` if the file is a run's own, so that nothing in it is a user's to mend."""
+    if not isinstance(mission, str | os.PathLike):
+        raise InputError(
+            f"Name the mission, as a preset, a file or module:name. It is a {type(mission).__name__}."
+        )
     name, tables = read_mission(mission)
     source = os.fspath(mission)
     is_vetted = is_run or source in presets() or migrations.is_old(tables.get("format"), source)
     tables, changes = stack({"name": name}, migrations.settings(tables, source)), stack({}, changes)
+    tables = without_removed_params(tables, source) if is_run else tables
     old, new = tables.get("learner", {}), changes.get("learner", {})
     if isinstance(old, dict) and isinstance(new, dict):
         tables["learner"] = _with_one_budget(_still_of_use(old, new), new)
@@ -124,6 +129,7 @@ def _with_camera_if_needed(tables: Tables) -> Tables:
 def check_config(tables: Tables, source: str, *, stored: bool = False) -> RunConfig:
     """`stored` tables are a run's own: a default that its mission has gained since is left out."""
     tables = migrations.settings(tables, source)
+    tables = without_removed_params(tables, source) if stored else tables
     scenario = check_scenario(_with_camera_if_needed(tables), source)
     header = check(Header, {key: tables[key] for key in RUN_KEYS if key in tables}, source)
 

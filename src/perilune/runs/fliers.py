@@ -99,16 +99,18 @@ def world_of(named: Named, changes: Mapping[str, Any]) -> Scenario:
 def flier_in(world: Scenario, run: Run | None, pilot: Pilot) -> Flier:
     if pilot is None:
         assert run
-        world = world.with_controller_of(run.config.scenario).with_names(run.names)
-        return Flier(world, _fitted(run.policy, world, f"The policy in {run}"), run)
+        world = world.with_controller_of(run.config.scenario)
+        return Flier(*_fitted(run.policy, world, f"The policy in {run}"), run)
     if run:  # so that a pilot and the policy are made for the same vehicle
         made_for = world_of(run, _needed_by(pilot, world))
         world = world.with_controller_of(made_for)
     if _is_scripted(pilot):
+        if pilot.endswith(".py"):
+            raise InputError(f"{pilot}: name a pilot of your own as {Path(pilot).stem}:NAME.")
         return Flier(world, world.pilot(pilot), run, pilot)
     own, name = imported(pilot) if isinstance(pilot, str) else pilot, f"The pilot {_name(pilot)}"
     if isinstance(own, Policy):
-        return Flier(world, _fitted(own, world, name), run, pilot)
+        return Flier(*_fitted(own, world, name), run, pilot)
     return Flier(world, OwnPilot(own, name, *world.spaces), run, pilot)
 
 
@@ -129,7 +131,8 @@ def _needed_by(pilot: Pilot, scenario: Scenario) -> Tables:
     return scenario.settings.for_pilots | ({"camera.enabled": False} if scenario.camera else {})
 
 
-def _fitted(policy: Policy, world: Scenario, name: str) -> Policy:
+def _fitted(policy: Policy, world: Scenario, name: str) -> tuple[Scenario, Policy]:
+    world = world.with_names(policy.names)
     if fitted := policy.for_spaces(*world.spaces):
-        return fitted
+        return world, fitted
     raise InputError(f"{name} has other observations or actions than these settings give.")

@@ -14,7 +14,7 @@ import numpy as np
 
 from perilune.core.errors import InputError
 from perilune.core.input_files import FilePath
-from perilune.core.tables import Tables, flattened, stack
+from perilune.core.tables import Tables, flattened, read_toml, stack
 from perilune.sim.loading import DEFINITION
 from perilune.sim.records import Array
 
@@ -55,8 +55,9 @@ def search_settings(saved: Tables, now: Tables, source: object) -> Tables:
     return stack(now, {key: old[key] for key in flattened(now).keys() & old.keys() - {"format"}})
 
 
-def names(config: Tables) -> dict[str, Any]:
-    """For a policy or a checkpoint that holds none, from the run's `config.toml` as it is."""
+def names(path: Path) -> dict[str, Any]:
+    """For a policy or a checkpoint that holds none, from the `config.toml` beside it."""
+    config = read_toml(path) if path.is_file() else {}
     if not _is_own(config):
         return {}
     return {"inputs": config.get("observed", ()), "actions": config.get("actions", ())}

@@ -20,7 +20,7 @@ from perilune.learners.policy import NO_POLICY, Policy
 from perilune.runs import migrations, storage
 from perilune.runs.config import RunConfig, check_config
 from perilune.runs.verdict import Verdict
-from perilune.sim.scenario import Names
+from perilune.sim.controller import Names
 
 if TYPE_CHECKING:
     from perilune.learners.world_model.scoring import Scores
@@ -114,10 +114,8 @@ class Run:
     def names(self) -> Names:
         """What its networks' inputs and outputs mean."""
         for name in (POLICY, CHECKPOINT):
-            if (self.path / name).exists():
-                notes = storage.load(self.path / name, Path(name).stem)[1]
-                names = notes.get("names") or migrations.names(read_toml(self.path / CONFIG))
-                return Names(**{role: tuple(values) for role, values in names.items()})
+            if (path := self.path / name).exists():
+                return _names(path, storage.load(path, path.stem)[1])
         return Names()
 
     @property
@@ -217,9 +215,17 @@ def _by_number(path: Path) -> str:
 
 def load_policy(path: Path) -> Policy:
     """Of a run's folder, or of its file."""
-    return (
-        policy_from_arrays(storage.load(path, "policy")[0]) if path.is_file() else Run(path).policy
-    )
+    if not path.is_file():
+        return Run(path).policy
+    arrays, notes = storage.load(path, "policy")
+    policy = policy_from_arrays(arrays)
+    policy.names = _names(path, notes)
+    return policy
+
+
+def _names(path: Path, notes: dict[str, Any]) -> Names:
+    names = notes.get("names") or migrations.names(path.with_name(CONFIG))
+    return Names(**{role: tuple(values) for role, values in names.items()})
 
 
 def usual_folder(name: str) -> Path:

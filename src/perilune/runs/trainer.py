@@ -138,12 +138,14 @@ class Trainer:
 
     def _validate(self) -> Row:
         """Fly the policy without noise, and keep it if it is the best so far."""
-        policy = self.learner.policy(self.state)
-        seed = hash_seed(self.config.seed, _VALIDATION)
-        verdict = Verdict.of(fly(self.validator, policy, self.settings.validation_episodes, seed))
+        verdict = self._judged(policy := self.learner.policy(self.state))
         if self.position.takes_as_best(verdict.success_rate or 0.0, verdict.return_mean):
             self.best = policy
         return {key: getattr(verdict, key) for key in ("return_mean", "success_rate", "metrics")}
+
+    def _judged(self, policy: Policy) -> Verdict:
+        seed = hash_seed(self.config.seed, _VALIDATION)
+        return Verdict.of(fly(self.validator, policy, self.settings.validation_episodes, seed))
 
     @contextlib.contextmanager
     def _saying_where(self, run: Run) -> Iterator[None]:
@@ -192,6 +194,12 @@ class Trainer:
         self.position = Position(**notes["position"])
         if best := under("best", arrays):
             self.best = policy_from_arrays(best)
+        if self.best and self.progress < 1:  # the mission's rules may have been edited since
+            position, verdict = self.position, self._judged(self.best)
+            scores = verdict.success_rate or 0.0, verdict.return_mean
+            if scores != (position.best_success, position.best_return):
+                position.best_success, position.best_return = scores
+                position.top_success = position.best_success
 
 
 def _first_difference(saved: Tables, now: Tables) -> str | None:

@@ -56,8 +56,8 @@ def resume(
 ) -> Run:
     """Its verdict is on the episodes from `first_seed` on."""
     scenario = run.config.scenario.with_names(run.names)
-    if (run.path / POLICY).exists():
-        flier_in(run.config.scenario, run, None)  # refuses one that no longer fits the mission
+    if (run.path / POLICY).exists() and not scenario.is_outside:
+        flier_in(run.config.scenario, run, None)  # refuses one that no longer fits the code
     config = dataclasses.replace(run.config, scenario=scenario)
     with contextlib.ExitStack() as closing:
         return _finish(run, Trainer(config, closing), gallery, progress, first_seed)

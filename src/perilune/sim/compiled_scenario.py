@@ -15,7 +15,7 @@ from perilune.core.cores import in_threads
 from perilune.core.errors import InputError
 from perilune.core.tables import Tables
 from perilune.sim.catalogue import is_ours
-from perilune.sim.controller import Controller, Law
+from perilune.sim.controller import Controller, Law, Names
 from perilune.sim.defaults import completed
 from perilune.sim.definition import Definition
 from perilune.sim.dry_run import blaming, dry_run
@@ -25,7 +25,7 @@ from perilune.sim.gym_simulator import GymSimulator
 from perilune.sim.mission import Mission
 from perilune.sim.optimum import Solver
 from perilune.sim.records import Array, Fields
-from perilune.sim.scenario import Charted, Names, Rendering, Scenario
+from perilune.sim.scenario import Charted, Rendering, Scenario
 from perilune.sim.shapes import Scene
 from perilune.sim.simulator import Simulator, Space
 
@@ -46,6 +46,8 @@ class CompiledScenario(Scenario):
     def params(self) -> Array:
         try:
             params = completed(self.definition).pack(self.settings)  # type: ignore[misc]
+            if self.definition.check and not self.made_for:
+                self.definition.check(params)
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
         if self.made_for and "onboard" in params.dtype.fields:  # type: ignore[operator]

@@ -5,8 +5,10 @@ or a constant elsewhere. We name each kernel after a digest of all the code and 
 """
 
 import contextlib
+import dis
 import enum
 import hashlib
+import itertools
 import sys
 import weakref
 from collections.abc import Callable, Iterator
@@ -58,10 +60,16 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr([OPTIONS, *_contents(values, set())]).encode()).hexdigest()[:24]
 
 
-def names_in(*functions: object) -> set[str]:
-    """Every name and text in the code that these functions reach."""
-    parts = (part if type(part) is tuple else (part,) for part in _contents(functions, set()))
-    return {word for part in parts for word in part if isinstance(word, str)}
+def names_in(*functions: object, unless_of: str) -> set[str]:
+    """The names and texts in all the code that these reach, but for attributes of that name."""
+    reached: set[Any] = set()
+    list(_contents(functions, reached))
+    codes, names = [function.__code__ for function in reached], set()
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        words = (str(step.argval) for step in dis.get_instructions(code))
+        names |= {word for before, word in itertools.pairwise(words) if before != unless_of}
+    return names
 
 
 def kernel(function: Any) -> Any:

@@ -1,8 +1,9 @@
 """All that flies: observations in, actions out. A policy, a scripted pilot or a user's function."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -10,6 +11,14 @@ from gymnasium import spaces
 from perilune.core.errors import InputError, blame
 from perilune.sim.records import Array
 from perilune.sim.simulator import MAX_SLOTS, Space
+
+
+class Names(NamedTuple):
+    """What a network's inputs and outputs mean. Empty where they go by their places alone."""
+
+    inputs: tuple[str, ...] = ()  # the policy's, and then the critic's own
+    actions: tuple[str, ...] = ()
+    units: tuple[float, ...] = ()  # of the inputs
 
 
 class Controller(ABC):
@@ -37,40 +46,22 @@ class Law(Controller):
 
 
 class OwnPilot(Controller):
-    """A user's function of one observation, or an object.
+    """A user's function, object or class, or a model with Stable-Baselines3's `predict`.
 
-    An object is called, or else its `predict` is, as Stable-Baselines3's. One with `reset()` has it
-    called before each episode. One with `batched = True` is given all episodes at once, always in
-    the same rows, and `reset()` before each such batch.
+    It may remember, so it flies one episode at a time unless it says `batched = True`. Before each
+    episode or batch its `reset()` is called, or else a fresh copy is made.
     """
 
     def __init__(
         self, pilot: Any, name: str, observation_space: Space, action_space: Space
     ) -> None:
-        self._name, self._observation_space, self._action_space = (
-            name,
-            observation_space,
-            action_space,
-        )
-        if isinstance(pilot, type):
-            pilot = self._call(pilot)
-        self._reset = getattr(pilot, "reset", None)
-        self._is_batched = getattr(pilot, "batched", False)
-        self._state: Any = None  # of a recurrent model
-        self._function: Callable[[Any], Any] = pilot
-        if hasattr(pilot, "predict") and not callable(pilot):
-            self._function, self._is_batched = self._predicting(pilot), True
-        elif not callable(pilot):
+        self._name, self._spaces = name, (observation_space, action_space)
+        self._pilot = self._call(pilot) if isinstance(pilot, type) else pilot
+        self._predicts = hasattr(self._pilot, "predict") and not callable(self._pilot)
+        if not (self._predicts or callable(self._pilot)):
             raise InputError(f"{name} is no function, and has no predict method.")
-        if self._reset and not self._is_batched:
-            self.max_episodes = 1
-
-    def _predicting(self, model: Any) -> Callable[[Array], Array]:
-        def predict(observations: Array) -> Array:
-            actions, self._state = model.predict(observations, self._state, deterministic=True)
-            return actions
-
-        return predict
+        self._is_batched = self._predicts or getattr(self._pilot, "batched", False)
+        self.max_episodes = MAX_SLOTS if self._is_batched else 1
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -80,22 +71,33 @@ class OwnPilot(Controller):
 
     def start(self, episodes: int) -> Array:
         """The user's object keeps its own memory, so ours is which of its rows still fly."""
-        if self._reset:
-            self._call(self._reset)
-        space, self._state = self._observation_space, None
+        self._function = self._predicting() if self._predicts else self._pilot
+        if hasattr(self._pilot, "reset"):
+            self._call(self._pilot.reset)
+        elif not self._predicts:
+            self._function = self._call(copy.deepcopy, self._pilot)
+        space = self._spaces[0]
         self._latest = np.zeros((episodes, *(space.shape or ())), space.dtype)
         return np.arange(episodes)
 
+    def _predicting(self) -> Callable[[Array], Array]:
+        state = None  # of a recurrent model
+
+        def predict(observations: Array) -> Array:
+            nonlocal state
+            actions, state = self._pilot.predict(observations, state, deterministic=True)
+            return actions
+
+        return predict
+
     def act(self, observations: Array, memory: Array) -> tuple[Array, Array]:
         self._latest[memory] = observations.reshape(-1, *self._latest.shape[1:])
-        if self._is_batched:
-            given = self._call(self._function, self._latest.copy())
-            return self._checked(given, len(self._latest))[memory], memory
-        given = [self._call(self._function, row) for row in self._latest[memory]]
-        return self._checked(given, len(memory)), memory
+        seen = self._latest.copy()
+        given = self._call(self._function, seen if self._is_batched else seen[0])
+        return self._checked(given, len(seen))[memory], memory
 
     def _checked(self, given: Any, count: int) -> Array:
-        space = self._action_space
+        space = self._spaces[1]
         try:
             actions = np.array(given, float).reshape(count, *(space.shape or ()))
         except (TypeError, ValueError):
@@ -104,7 +106,7 @@ class OwnPilot(Controller):
             if isinstance(space, spaces.Box):
                 actions = actions.clip(space.low, space.high)
                 return actions if np.dtype(space.dtype).kind == "f" else actions.round()
-            if np.isin(actions, space.start + np.arange(space.n)).all():
+            if (actions == actions.clip(space.start, space.start + space.n - 1).round()).all():
                 return actions
-        shown = " ".join(repr(given if self._is_batched else given[:3]).split())[:200]
+        shown = " ".join(repr(given).split())[:200]
         raise InputError(f"{self._name} must give actions in {space}. It gave: {shown}")

@@ -32,7 +32,7 @@ def completed(given: Definition) -> Definition:
     if given.at_time_limit and given.time_limit_steps is None:
         raise InputError("at_time_limit needs a time_limit_steps.")
     definition = _with_checks(given)
-    if definition.onboard and not definition.observe:
+    if definition.onboard and not definition.onboard.is_run_by_rules:
         definition = with_onboard(definition)
     definition = _with_scenes(_with_rules(definition))
     return definition if definition.settings else with_dispersions(with_settings(definition))

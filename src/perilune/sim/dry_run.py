@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dis
 import re
 from collections.abc import Iterator
 from numbers import Real
@@ -58,9 +59,9 @@ def dry_run(given: Definition, mission: Mission) -> None:
         ]:
             if name not in known:
                 raise InputError(f"{role}: there is no '{name}'.")
-        for pilot in given.pilots.values():
-            seen = np.zeros(mission.observation_space.shape, np.float32)
-            pilot(seen, params, np.zeros(mission.action_space.shape or 1))
+        for name, pilot in given.pilots.items():
+            _check_pilot(name, pilot, mission)
+        _check_dispersions(given, mission)
     mission.params.flags.writeable = True
     try:
         Driver(mission, 1, AutoresetMode.DISABLED).reset(0)
@@ -73,6 +74,26 @@ def dry_run(given: Definition, mission: Mission) -> None:
 def _check(role: str, returned: Any, kind: Any) -> None:
     if kind and not isinstance(returned, kind):
         raise InputError(f"{role} must return a {kind.__name__}, and it returned {returned!r}.")
+
+
+def _check_pilot(name: str, pilot: Any, mission: Mission) -> None:
+    seen = np.zeros(mission.observation_space.shape, np.float32)
+    returned = pilot(seen, mission.values, np.zeros(mission.action_space.shape or 1))
+    steps, action = dis.get_instructions(pilot), pilot.__code__.co_varnames[2]
+    if returned is not None or any(
+        (one.opname, one.argval) == ("STORE_FAST", action) for one in steps
+    ):
+        raise InputError(f"the pilot '{name}' must fill in its action, as {action}[0] = ...")
+
+
+def _check_dispersions(given: Definition, mission: Mission) -> None:
+    for name in sorted(given.dispersions.keys() - mission.world_params):
+        raise InputError(f"dispersions: '{name}' would change nothing, since no rule reads it.")
+    mission.rules.observe(mission.start(1)[0], mission.values, observation := Observation())
+    if observation.inputs != mission.declared:
+        raise InputError(
+            "an input's unit or bounds differ by episode. Take them from params.onboard."
+        )
 
 
 def _check_returns(given: Definition, mission: Mission) -> None:

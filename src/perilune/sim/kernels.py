@@ -94,7 +94,7 @@ def slot_functions(rules: Rules) -> SlotFunctions:
         slot.steps += 1
         slot.outcome = ending = outcome + 0  # an enum becomes its number
         if ending == FLYING:
-            if slot.steps != control.time_limit_steps:
+            if not 0 < control.time_limit_steps <= slot.steps:
                 return reward
             # However it is judged, the episode is only cut short, so its value still bootstraps.
             slot.outcome, ending = TRUNCATED, at_time_limit(slot.state, params) + 0

@@ -15,6 +15,7 @@ from perilune.sim.defaults import completed
 from perilune.sim.definition import Definition
 from perilune.sim.dry_run import blaming
 from perilune.sim.gym_scenario import GymScenario, GymSettings
+from perilune.sim.records import hints
 from perilune.sim.scenario import Scenario
 
 RUN_KEYS = ("learner", "seed", "format", "name")  # in a file, but not the mission's own
@@ -83,3 +84,26 @@ def _settings(model: Any, tables: Tables, source: str) -> Any:
             hint = f"A setting goes by its table and its name, as in 'learner.width'. {hint}"
         raise InputError(f"{source}: unknown setting '{key}'. {hint}")
     return check(model, own, source)
+
+
+def without_removed_params(tables: Tables, source: str) -> Tables:
+    """A run's settings, less those that its user's mission has lost since."""
+    if not DEFINITION.fullmatch(kind := str(tables.get("mission"))):
+        return tables
+    definition = catalogue.definition(kind, tables)
+    if definition.settings:
+        return tables
+    known = {"params": [*hints(definition.params)], "dispersions": [*definition.dispersions]}
+    known["dispersions"] += ["enabled"] * bool(definition.dispersions)
+    tables = dict(tables)
+    for table, names in known.items():
+        stored = tables.pop(table, {})
+        lost, new = sorted(stored.keys() - names), sorted(names - stored.keys())
+        if lost and new:  # a renamed one would fly at its default, and not as it was trained
+            raise InputError(
+                f"{source}: the mission has lost {table}.{lost[0]}, and gained {table}.{new[0]}. "
+                "If that is the same setting, give it its old name back. "
+                "If not, delete the old one's line from this file."
+            )
+        tables |= {table: {name: stored[name] for name in names if name in stored}} if names else {}
+    return tables

@@ -117,14 +117,21 @@ class Mission:
             metrics=self.definition.metrics._fields,
         )
 
+    @functools.cached_property
+    def world_params(self) -> set[str]:
+        """A constant of a user's controller is among the params too, where no rule reads it."""
+        given, names = self._given, set(self.params.dtype.names or ())
+        if given.settings:
+            return names
+        rules = [getattr(given, name) for name in (*Rules._fields, "step_s", "actions")]
+        read = names_in(*rules, given.onboard and given.onboard.sense, unless_of="onboard")
+        return names & (read | {"onboard", "_half_widths"})
+
     @property
     def digest(self) -> str:
         """Changes with the code of the rules, and with those params that take part in a flight."""
-        given, fields = self._given, leaves(self.params)
-        world = [getattr(given, name) for name in (*Rules._fields, "step_s", "actions")]
-        # A constant of a user's controller is in the world's params too, where nothing reads it.
-        read = names_in(*world, given.onboard and given.onboard.sense) | {"onboard", "_half_widths"}
-        values = [fields[name] for name in fields if name.partition(".")[0] in read]
+        fields = sorted(leaves(self.params).items())
+        values = [value for name, value in fields if name.partition(".")[0] in self.world_params]
         return digest(self.rules, self.ledger, self.time_limit_steps, *values)
 
 

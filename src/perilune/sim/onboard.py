@@ -23,7 +23,7 @@ from perilune.sim.records import Array, Record, extended
 class Onboard:
     """At each decision, the first included: `update`, `observe`, the policy, then `command`.
 
-    A mission with an `observe` of its own calls them itself, as the rocket must between decisions.
+    The definition's own `observe`, if it has one, then adds the inputs of the critic.
     """
 
     sense: Callable[[Any, Any], Any]
@@ -60,6 +60,9 @@ class Onboard:
     notes: Mapping[str, str] = field(default_factory=dict)
     """For the C header: what a sensor, command, trigger or `action_NAME` means, with its frame."""
 
+    is_run_by_rules: bool = False
+    """The definition's rules call all this themselves, as the rocket's must between decisions."""
+
 
 class _NoMemory(Record):
     unused: bool
@@ -72,6 +75,7 @@ def with_onboard(definition: Definition) -> Definition:
     sense, observe = checked(onboard.sense), checked(onboard.observe)
     update = checked(onboard.update or (lambda sensors, memory, constants: None))
     command = checked(onboard.command or (lambda sensors, memory, constants, action: action))
+    for_critic = definition.observe or checked(lambda state, params, observation: None)
     for trigger in onboard.triggers.values():
         checked(trigger)
 
@@ -90,6 +94,8 @@ def with_onboard(definition: Definition) -> Definition:
     @compiled
     def observe_on_board(state: Any, params: Any, observation: Observation) -> None:
         observe(sense(state, params), state._memory, params.onboard, observation)
+        observation.for_critic()
+        for_critic(state, params, observation)
 
     return replace(
         definition,

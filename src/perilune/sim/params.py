@@ -24,7 +24,9 @@ class _Dispersed(MissionTables):
 
 def with_settings(definition: Definition) -> Definition:
     """The tables `[params]` and `[dispersions]`. The controller has its own copy of the params."""
-    given, half_widths = definition.params, definition.dispersions
+    given, half_widths = definition.params, dict(sorted(definition.dispersions.items()))
+    if "onboard" in hints(given):
+        raise InputError("params: the name 'onboard' is taken by the controller's copy of them.")
     floats = [name for name, hint in hints(given).items() if hint is float]
     for name in half_widths.keys() - floats:
         raise InputError(
@@ -85,7 +87,7 @@ def _model(
 
 def with_dispersions(definition: Definition) -> Definition:
     """Each episode has its own copy of the params, in its state, and the rules are given that."""
-    if not (names := tuple(definition.dispersions)):
+    if not (names := tuple(sorted(definition.dispersions))):
         return definition
     from numba import literal_unroll
 

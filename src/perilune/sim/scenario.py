@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode
 from perilune.core.errors import InputError, suggest
 from perilune.core.tables import Tables
 from perilune.sim.camera import FLOWN_SLOTS, Camera, FrameSimulator
+from perilune.sim.controller import Controller, Names
 from perilune.sim.drawing.frames import frame_space
 from perilune.sim.flight import Flight
 from perilune.sim.records import Array
@@ -21,7 +22,6 @@ from perilune.sim.simulator import Simulator, Space
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from perilune.sim.controller import Controller
     from perilune.sim.optimum import Solver
 
 
@@ -42,14 +42,6 @@ class Charted(NamedTuple):
     action_names: tuple[str, ...]  # of each choice, or of each element
     columns: tuple[str, ...] = ()  # against the time of a flight
     metric: str | None = None  # against the steps of training
-
-
-class Names(NamedTuple):
-    """What a network's inputs and outputs mean. Empty where they go by their places alone."""
-
-    inputs: tuple[str, ...] = ()  # the policy's, and then the critic's own
-    actions: tuple[str, ...] = ()
-    units: tuple[float, ...] = ()  # of the inputs
 
 
 @dataclasses.dataclass(frozen=True)

@@ -134,7 +134,7 @@ def _fly(flier: Flier, episodes: int | None, seed: int) -> Contender:
     """With no count given, as many as fit the budget."""
     scenario, controller, least = flier.scenario, flier.controller, ROUND_NUMBERS[0]
     flown = monte_carlo(scenario, controller, episodes or least, seed)
-    if not episodes and (more := _affordable(flier, flown) - least):
+    if not episodes and (more := _affordable(flier, flown) - least) > 0:
         flown = Episodes.joined([flown, monte_carlo(scenario, controller, more, seed + least)])
     return Contender.of(flier, flown)
 
