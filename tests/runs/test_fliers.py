@@ -148,3 +148,11 @@ def test_a_pilot_that_remembers_and_has_no_reset_is_copied_for_each_episode():
     for pilot in (Timer, Timer(), Timer().__call__):
         burns_s = perilune.evaluate("lander", pilot=pilot, episodes=4).percentiles["main_burn_s"]
         assert (burns_s["min"], burns_s["max"]) == pytest.approx((0.2, 0.2))
+
+
+def test_a_run_flies_in_a_world_where_no_new_one_could_be_trained():
+    run = Path(__file__).parents[1] / "stored" / "0.3.0" / "apogee"
+    failed_brakes = {"vehicle.air_brake_area_m2": 0}
+    assert perilune.evaluate(run, settings=failed_brakes, episodes=20).outcomes["too_high"] == 20
+    with pytest.raises(InputError, match="brakes"):
+        perilune.train("air-brakes", settings=failed_brakes)

@@ -47,7 +47,7 @@ class CompiledScenario(Scenario):
         try:
             params = completed(self.definition).pack(self.settings)  # type: ignore[misc]
             if self.definition.check and not self.made_for:
-                self.definition.check(params)
+                self.definition.check(Fields(params[0]))
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
         if self.made_for and "onboard" in params.dtype.fields:  # type: ignore[operator]

@@ -63,7 +63,7 @@ class Definition:
     dispersions: Mapping[str, float] = dataclasses.field(default_factory=dict)  # half-widths
     settings: type[MissionTables] | None = None
     pack: Callable[[Any], Array] | None = None  # settings -> an array of one params record
-    check: Callable[[Array], None] | None = None
+    check: Callable[[Any], None] | None = None
     """Refuses params under which no controller could succeed. A run's is flown in them even so."""
     learner_defaults: Mapping[str, Tables] | Callable[[Any], Mapping[str, Tables]] | None = None
     """By the learner's name, or from the settings to that."""

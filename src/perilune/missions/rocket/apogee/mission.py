@@ -52,7 +52,7 @@ def pack(settings: ApogeeSettings) -> Array:
         dispersions.state_with(State, params, dispersions.ranges(params)), params
     )
     params.onboard = _onboard(params, settings)[0]
-    shut = _reach(packed, params)
+    shut = _trial_flights(packed)[1]
     _scale(params.onboard, shut)
     longest = int(np.searchsorted(PERIODS_S, shut.flight_time_s / DECISIONS, "right")) - 1
     params.onboard.decision_s = flight.decision_s or PERIODS_S[max(longest, 0)]
@@ -83,8 +83,8 @@ def _onboard(params: Params, settings: ApogeeSettings) -> Array:
     )
 
 
-def _reach(packed: Array, params: Params) -> task.Metrics:
-    """Fly the nominal rocket with its brakes shut and open. Refuses a goal that is not between."""
+def _trial_flights(packed: Array) -> tuple[task.Outcome, task.Metrics, task.Metrics]:
+    """Of the nominal rocket: the outcome and metrics with shut brakes, and the metrics with open."""
     from perilune.sim.driver import Driver
 
     trial = packed.copy()
@@ -104,6 +104,11 @@ def _reach(packed: Array, params: Params) -> task.Metrics:
             f"the rocket reaches no apogee in {LONGEST_S:,.0f} s. "
             "Are its masses in kg, and its sizes in metres?"
         )
+    return outcome, shut, fully
+
+
+def _refuse_the_hopeless(params: Params) -> None:
+    outcome, shut, fully = _trial_flights(np.array(params, ndmin=1))
     if outcome == task.Outcome.STAGE_UNLIT:
         raise InputError(
             f"the rocket stops climbing after {shut.flight_time_s:.1f} s, before its last stage "
@@ -111,7 +116,7 @@ def _reach(packed: Array, params: Params) -> task.Metrics:
         )
     goal_m, tolerance_m = params.goal_altitude_m, params.goal_altitude_m * params.tolerance
     if fully.apogee_m - tolerance_m <= goal_m <= shut.apogee_m + tolerance_m:
-        return shut
+        return
     reach = f"can reach from {fully.apogee_m:,.0f} m, fully open, to {shut.apogee_m:,.0f} m, shut"
     if not params.brake_area_m2:
         reach = f"have no vehicle.air_brake_area_m2, so the rocket reaches {shut.apogee_m:,.0f} m"
@@ -146,10 +151,12 @@ definition = Definition(
         update=filter.update,
         command=task.command,
         notes=NOTES,
+        is_run_by_rules=True,
     ),
     params=Params,
     settings=ApogeeSettings,
     pack=pack,
+    check=_refuse_the_hopeless,
     learner_defaults=learner_defaults,
     metrics=task.Metrics,
     measure=task.measure,

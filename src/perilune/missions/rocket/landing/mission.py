@@ -47,7 +47,6 @@ def pack(settings: LandingSettings) -> Array:
         **tolerances,
     )
     _scale(params, settings)
-    _refuse_the_hopeless(params)
     return packed
 
 
@@ -127,10 +126,12 @@ definition = Definition(
         command=autopilot.command,
         choices={"stage": attrgetter("vehicle.stage_count")},
         notes=NOTES,
+        is_run_by_rules=True,
     ),
     params=Params,
     settings=LandingSettings,
     pack=pack,
+    check=_refuse_the_hopeless,
     learner_defaults=learner_defaults,
     metrics=task.Metrics,
     measure=task.measure,

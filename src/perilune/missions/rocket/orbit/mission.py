@@ -51,7 +51,6 @@ def pack(settings: OrbitSettings) -> Array:
         **known,
     )
     _scale(params, settings)
-    _refuse_the_hopeless(params)
     return packed
 
 
@@ -132,10 +131,12 @@ definition = Definition(
         triggers={"cut_off": task.cut_off},
         choices={"stage": attrgetter("vehicle.stage_count")},
         notes=NOTES,
+        is_run_by_rules=True,
     ),
     params=Params,
     settings=OrbitSettings,
     pack=pack,
+    check=_refuse_the_hopeless,
     learner_defaults=learner_defaults,
     metrics=task.Metrics,
     measure=task.measure,
