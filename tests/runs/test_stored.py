@@ -129,3 +129,12 @@ def test_a_search_of_format_1_goes_on_with_the_same_settings_alone():
         search.keep_definition(marker, other, None, 8)
     same = {"settings": configure(path, {}).tables(), "space": {}}
     assert search.keep_definition(marker, same, None, 8) == 3
+
+
+@each([FOLDER / "0.3.0" / "apogee"])
+def test_a_stored_run_flies_though_a_new_one_of_its_vehicle_is_refused(stored):
+    config = stored / "config.toml"
+    config.write_text(config.read_text().replace("altitude_m = 3048", "altitude_m = 4048"))
+    assert perilune.evaluate(stored, episodes=5).outcomes["too_low"] == 5
+    with pytest.raises(perilune.PeriluneError, match="can reach"):
+        perilune.train(config)

@@ -86,9 +86,7 @@ def configure(
 ) -> RunConfig:
     """`is_run` if the file is a run's own, so that nothing in it is a user's to mend."""
     if not isinstance(mission, str | os.PathLike):
-        raise InputError(
-            f"Name the mission, as a preset, a file or module:name. It is a {type(mission).__name__}."
-        )
+        raise InputError(f"Name a preset, a file or module:name, not a {type(mission).__name__}.")
     name, tables = read_mission(mission)
     source = os.fspath(mission)
     is_vetted = is_run or source in presets() or migrations.is_old(tables.get("format"), source)

@@ -68,7 +68,7 @@ def analyse(sampled: dict[str, Array], failed: Array | None) -> FailureAnalysis:
 
 
 def varies(values: Array) -> bool:
-    """By more than rounding, as a fixed speed does when it is worked out from a sampled direction."""
+    """By more than rounding, as a fixed speed does when it comes from a sampled direction."""
     return bool(np.ptp(values) > 1e-9 * np.abs(values).max())
 
 

@@ -55,7 +55,7 @@ def resume(
     run: Run, gallery: Gallery | None, progress: Progress | None, first_seed: int = 0
 ) -> Run:
     """Its verdict is on the episodes from `first_seed` on."""
-    scenario = run.config.scenario.with_names(run.names)
+    scenario = run.config.scenario.with_controller_of(run.config.scenario).with_names(run.names)
     if (run.path / POLICY).exists() and not scenario.is_outside:
         flier_in(run.config.scenario, run, None)  # refuses one that no longer fits the code
     config = dataclasses.replace(run.config, scenario=scenario)

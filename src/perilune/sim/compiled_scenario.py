@@ -43,15 +43,18 @@ class CompiledScenario(Scenario):
     flown_slots = 2048
 
     @functools.cached_property
+    def _packed(self) -> Array:
+        with blaming(self.source, theirs=not is_ours(self.kind)):
+            return completed(self.definition).pack(self.settings)  # type: ignore[misc]
+
+    @functools.cached_property
     def params(self) -> Array:
-        try:
-            params = completed(self.definition).pack(self.settings)  # type: ignore[misc]
-            if self.definition.check and not self.made_for:
-                self.definition.check(Fields(params[0]))
-        except InputError as error:
-            raise InputError(f"{self.source}: {error}") from None
+        params = self._packed.copy()
         if self.made_for and "onboard" in params.dtype.fields:  # type: ignore[operator]
-            params["onboard"] = self.made_for.params["onboard"]
+            params["onboard"] = self.made_for._packed["onboard"]
+        if self.definition.check and not self.made_for:
+            with blaming(self.source, theirs=not is_ours(self.kind)):
+                self.definition.check(Fields(params[0]))
         return params
 
     @functools.cached_property

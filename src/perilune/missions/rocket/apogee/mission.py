@@ -84,7 +84,7 @@ def _onboard(params: Params, settings: ApogeeSettings) -> Array:
 
 
 def _trial_flights(packed: Array) -> tuple[task.Outcome, task.Metrics, task.Metrics]:
-    """Of the nominal rocket: the outcome and metrics with shut brakes, and the metrics with open."""
+    """Of the nominal rocket: its outcome and metrics with shut brakes, then those with open."""
     from perilune.sim.driver import Driver
 
     trial = packed.copy()
