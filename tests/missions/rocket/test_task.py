@@ -136,7 +136,7 @@ def test_a_users_vehicle_trains_with_no_tuning():
     vehicle = moon_vehicle(
         dry_kg=310, propellant_kg=420, thrust_n=3300, isp_s=285, altitude_m=40_000
     )
-    run = perilune.train(vehicle, steps=4_000_000)
+    run = perilune.train(vehicle)
     assert run.verdict.success_rate > 0.95 and len(run.pictures) == 4
 
 
