@@ -116,7 +116,7 @@ def _causes(verdict: Verdict) -> str:
 
 def finished(run: Run) -> str:
     config = run.config
-    rows = _verdict_rows(run.verdict) if config.learner.trains_policy else []
+    rows = _verdict_rows(run.verdict) if run.has_policy else []
     rows += model_rows(run, scores) if (scores := run.prediction) else []
     if metrics := run.metrics:
         spent = f"{metrics[-1]['step']:,} steps in {metrics[-1]['seconds']:.1f} s"

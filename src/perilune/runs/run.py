@@ -111,6 +111,11 @@ class Run:
         return load_policy(self.path / POLICY)
 
     @property
+    def has_policy(self) -> bool:
+        """Not before its first checkpoint, nor ever if it trains a world model alone."""
+        return self.config.learner.trains_policy and (self.path / POLICY).exists()
+
+    @property
     def names(self) -> Names:
         """What its networks' inputs and outputs mean."""
         for name in (POLICY, CHECKPOINT):

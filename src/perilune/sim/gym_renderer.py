@@ -8,27 +8,17 @@ import io
 import itertools
 import pickle
 import subprocess
-import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
 
+from perilune.core.children import Child, send, start_child
 from perilune.core.errors import PeriluneError
 from perilune.sim.records import Array
 
 CLOSING_S = 5  # for the environment to close in
-# The pipes leave the standard streams, which an environment may use.
-PROGRAM = f"""
-import os, sys
-requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-os.dup2(2, 1)
-sys.path[:] = sys.argv[1:]
-from {__name__} import serve
-serve(requests, replies)
-"""
 
 
 class GymRenderer:
@@ -41,12 +31,7 @@ class GymRenderer:
 
         # It carries a class from the user's script too.
         self._name, self._episode = name, cloudpickle.dumps((make, seed, actions))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", PROGRAM, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        self._process = start_child(__name__, stderr=subprocess.DEVNULL)
         self._unread = 0
         weakref.finalize(self, _stop, self._process)
 
@@ -57,7 +42,7 @@ class GymRenderer:
         try:
             for _ in range(self._unread):  # of an earlier call
                 pickle.load(process.stdout)
-            _send(process.stdin, (self._episode, wanted))
+            send(process.stdin, (self._episode, wanted))
             for unread in reversed(range(len(wanted))):
                 self._unread = unread
                 if isinstance(reply := pickle.load(process.stdout), str):
@@ -70,16 +55,11 @@ class GymRenderer:
         raise PeriluneError(f"{self._name} cannot be rendered: {reply.rstrip('.')}.")
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def _stop(process: Child) -> None:
     with contextlib.suppress(OSError), process:  # closes its pipes, and reaps it
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.communicate(timeout=CLOSING_S)
         process.kill()
-
-
-def _send(pipe: IO[bytes], content: object) -> None:
-    pickle.dump(content, pipe, pickle.HIGHEST_PROTOCOL)  # which does not copy an array
-    pipe.flush()
 
 
 def serve(requests: io.BufferedReader, replies: IO[bytes]) -> None:
@@ -93,7 +73,7 @@ def serve(requests: io.BufferedReader, replies: IO[bytes]) -> None:
                 for taken, moment in itertools.pairwise([0, *moments]):
                     for action in actions[taken:moment]:
                         env.step(action)
-                    _send(replies, np.asarray(env.render(), np.uint8))
+                    send(replies, np.asarray(env.render(), np.uint8))
         except Exception as error:  # whatever someone else's code raises
-            _send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")
+            send(replies, f"{type(error).__name__}: {' '.join(str(error).split())}")
             return

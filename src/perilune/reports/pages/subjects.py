@@ -12,7 +12,7 @@ from perilune.core.tables import Tables, flattened
 from perilune.learners.world_model.scoring import Scores
 from perilune.runs.config import RunConfig, configure
 from perilune.runs.fliers import Flier, Named, Pilot, flier_of, world_of
-from perilune.runs.run import CONFIG, EVALUATION, POLICY, Run, runs_inside
+from perilune.runs.run import CONFIG, EVALUATION, Run, runs_inside
 from perilune.runs.verdict import Verdict
 from perilune.sim.loading import RUN_KEYS, is_mission
 
@@ -56,7 +56,7 @@ class Subject:
     def can_fly(self) -> bool:
         if self.run is None or self.config is None:
             return self.run is None
-        return self.config.learner.trains_policy and (self.run.path / POLICY).exists()
+        return self.run.has_policy
 
     @property
     def warnings(self) -> list[str]:

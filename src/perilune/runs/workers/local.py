@@ -9,13 +9,12 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from perilune.core.children import Child, send, start_child
 from perilune.core.cores import usable_cores
 from perilune.runs.workers.base import (
     Job,
@@ -26,28 +25,14 @@ from perilune.runs.workers.base import (
     perform,
 )
 
-# Ctrl-C is the parent's to act on. The pipes leave the standard streams, which an environment may
-# use; and on Windows, a thread that waits on standard input hangs the loading of NumPy's DLLs.
-PROGRAM = f"""
-import os, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-os.dup2(2, 1)
-sys.path[:] = sys.argv[1:]
-from {__name__} import serve
-serve(requests, replies)
-"""
-Process = subprocess.Popen[bytes]
-
 
 class LocalWorkers(Workers):
     """A worker starts when it is first needed, and then keeps what it has imported and compiled."""
 
     def __init__(self, count: int | None) -> None:
         super().__init__(count or usable_cores())
-        self._started: list[Process] = []
-        self._idle: queue.SimpleQueue[Process] = queue.SimpleQueue()
+        self._started: list[Child] = []
+        self._idle: queue.SimpleQueue[Child] = queue.SimpleQueue()
         self._starting = threading.Lock()
 
     def attempt(self, job: Job, work: bytes) -> Iterator[Message]:
@@ -57,7 +42,7 @@ class LocalWorkers(Workers):
             worker = self._start()
         assert worker.stdin and worker.stdout
         try:
-            _send(worker.stdin, (work, job.folder))
+            send(worker.stdin, (work, job.folder))
             while (message := pickle.load(worker.stdout))[0] not in ("result", "error"):
                 yield message
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -67,16 +52,12 @@ class LocalWorkers(Workers):
         self._idle.put(worker)
         yield message
 
-    def _start(self) -> Process:
+    def _start(self) -> Child:
         with self._starting:
             if self.closing.is_set():
                 raise WorkerLostError("stopped")
-            worker = subprocess.Popen(
-                [sys.executable, "-P", "-c", PROGRAM, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | cores_environment(max(1, usable_cores() // self.count)),
-            )
+            cores = cores_environment(max(1, usable_cores() // self.count))
+            worker = start_child(__name__, env=os.environ | cores)
             self._started.append(worker)
         return worker
 
@@ -92,11 +73,6 @@ class LocalWorkers(Workers):
                 pass
 
 
-def _send(pipe: IO[bytes], content: object) -> None:
-    pipe.write(pickle.dumps(content))
-    pipe.flush()
-
-
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """The life of a worker. It ends with its parent, even in mid-job."""
     jobs: queue.SimpleQueue[tuple[bytes, Path]] = queue.SimpleQueue()
@@ -110,4 +86,4 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        perform(*jobs.get(), lambda message: _send(replies, message))
+        perform(*jobs.get(), lambda message: send(replies, message))
