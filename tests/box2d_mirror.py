@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from perilune.missions.lander import body, dynamics, task
+from perilune.sim.observation import Observation
 
 
 def mirror(box2d, state):
@@ -27,7 +28,10 @@ def mirror(box2d, state):
 def one_step_errors(scenario, episodes):
     """For each step in flight under random actions: its number, and each observation's error."""
     mission = scenario.mission
-    env, driver = mission.reference(), scenario.simulator(1, resets=False)
+    env, driver = (
+        scenario.definition.reference(scenario.settings),
+        scenario.simulator(1, resets=False),
+    )
     driver.reset(0)
     state, params, errors = driver.states()[0], mission.values, []
     state.peak_m = -100.0  # no ground
@@ -44,5 +48,6 @@ def one_step_errors(scenario, episodes):
             dynamics.fire_engines(state, *noise_m)
             dynamics.move(state, params)
             observation = env.step(action)[0]
-            errors.append((env.steps, *np.subtract(task.sense(state), observation)))
+            task.observe(state, params, ours := Observation())
+            errors.append((env.steps, *np.subtract(ours.values, observation)))
     return np.abs(errors)

@@ -79,10 +79,9 @@ def _check(role: str, returned: Any, kind: Any) -> None:
 def _check_pilot(name: str, pilot: Any, mission: Mission) -> None:
     seen = np.zeros(mission.observation_space.shape, np.float32)
     returned = pilot(seen, mission.values, np.zeros(mission.action_space.shape or 1))
-    steps, action = dis.get_instructions(pilot), pilot.__code__.co_varnames[2]
-    if returned is not None or any(
-        (one.opname, one.argval) == ("STORE_FAST", action) for one in steps
-    ):
+    stores = [one for one in dis.get_instructions(pilot) if one.opname.startswith("STORE_FAST")]
+    action = pilot.__code__.co_varnames[2]
+    if returned is not None or any(action == np.ravel(one.argval)[0] for one in stores):
         raise InputError(f"the pilot '{name}' must fill in its action, as {action}[0] = ...")
 
 

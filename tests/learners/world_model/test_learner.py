@@ -76,7 +76,7 @@ def test_a_run_stopped_in_each_stage_ends_as_an_unbroken_one(pixel_run, quick):
             perilune.resume("run", progress=stop)
     resumed = perilune.resume("run")
     np.testing.assert_equal(resumed.policy.to_arrays(), pixel_run.policy.to_arrays())
-    assert len(resumed.pictures) == 4
+    assert len(resumed.pictures) == 6
 
 
 def test_real_steps_stay_within_the_budget(quick):
