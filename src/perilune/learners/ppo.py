@@ -200,6 +200,8 @@ class PPO(Learner):
 
 def _new_actor(architecture: Architecture, rng: np.random.Generator, sizes: list[int]) -> Network:
     """Its last layer is zero, so it acts alike at any scale of its inputs."""
+    if architecture.members:  # whose scale never changes
+        return architecture.new(rng, sizes, 0.01)
     *hidden, last = architecture.new(rng, sizes, 0.0)
     return *(Layer(weight, bias + FIRST_BIAS) for weight, bias in hidden), last
 
