@@ -23,8 +23,10 @@ class Settings(pydantic.BaseModel):
     @pydantic.field_validator("*", mode="before")
     @classmethod
     def _true_is_no_number(cls, value: Any, field: pydantic.ValidationInfo) -> Any:
-        hint = cls.model_fields[field.field_name or ""].annotation
-        if isinstance(value, bool) and {int, float} & {hint, *get_args(hint)}:
+        if not (isinstance(value, bool) and field.field_name):  # pydantic 2.12 names no default
+            return value
+        hint = cls.model_fields[field.field_name].annotation
+        if {int, float} & {hint, *get_args(hint)}:
             raise ValueError("this is a number, so it cannot be true or false.")
         return value
 
