@@ -15,7 +15,7 @@ from perilune.core.errors import InputError, blame
 from perilune.sim.definition import FLYING, Definition
 from perilune.sim.mission import Mission
 from perilune.sim.observation import Observation
-from perilune.sim.records import Array, Fields
+from perilune.sim.records import Array, Fields, leaves
 from perilune.sim.simulator import Space
 
 STEPS = 50
@@ -43,7 +43,8 @@ def dry_run(given: Definition, mission: Mission) -> None:
     with np.errstate(all="ignore"):  # the random stream overflows by design
         _check_returns(given, mission)
         first, second = _fly(mission), _fly(mission)
-        if first.tobytes() != second.tobytes():
+        fields = zip(leaves(first).values(), leaves(second).values(), strict=True)  # no padding
+        if any(one.tobytes() != other.tobytes() for one, other in fields):
             raise InputError("one seed gave two episodes. Sample only from the stream.")
         states = Fields(first)
         _check("measure", shown.measure(states[-1], params), given.measure and given.metrics)
