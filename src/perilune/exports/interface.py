@@ -49,7 +49,7 @@ class Interface:
         else:
             first, actions = None, _elements(space, names, "action")
         return cls(
-            _origin(run),
+            _origin(run, mission),
             mission.step_s if mission else None,
             _elements(policy.observation_space, seen, "element"),
             actions,
@@ -58,7 +58,7 @@ class Interface:
         )
 
 
-def _origin(run: Run) -> str:
+def _origin(run: Run, mission: Mission | None) -> str:
     """With the verdict, since a policy that fails exports as well as any."""
     config = run.config
     origin = f"The {config.learner.name} policy of '{config.name}', seed {config.seed}."
@@ -66,11 +66,8 @@ def _origin(run: Run) -> str:
         verdict = run.verdict
     except InputError:
         return f"{origin} Its training was not finished."
-    if (
-        not config.scenario.is_outside
-        and verdict.mission_digest != (flier := flier_of(run)).scenario.digest
-    ):
-        verdict = evaluate(flier, None, verdict.first_seed)  # its code has changed since
+    if mission and verdict.mission_digest != mission.digest:  # its code has changed since
+        verdict = evaluate(flier_of(run), None, verdict.first_seed)
     if verdict.success_rate is None:
         score = f"a mean return of {verdict.return_mean:.4g}"
     else:

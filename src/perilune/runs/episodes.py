@@ -12,7 +12,7 @@ from perilune.runs.runtime import one_blas_thread
 from perilune.sim.controller import Controller
 from perilune.sim.records import Array
 from perilune.sim.scenario import Scenario
-from perilune.sim.simulator import MAX_SEED, Ledger, Simulator
+from perilune.sim.simulator import MAX_SEED, Ledger, Simulator, batches
 
 MAX_EPISODES = 10_000_000
 MAX_SAMPLED = 200  # more quantities than this, such as a first picture's pixels, are not kept
@@ -106,9 +106,8 @@ def fly(
     space, parts = simulator.action_space, []
     actions = np.zeros((simulator.slots, *(space.shape or ())), space.dtype)
     with one_blas_thread():
-        for first in range(0, episodes, simulator.slots):
-            count = min(simulator.slots, episodes - first)
-            observations, flying = simulator.reset(seed + first, count), np.arange(count)
+        for count, first in batches(simulator, episodes, seed):
+            observations, flying = simulator.reset(first, count), np.arange(count)
             sampled = sampled_in(reader, simulator.snapshot(flying)) if reader else {}
             seen = observations.shape[1] - simulator.critic_only
             memory = controller.start(count)
@@ -120,11 +119,11 @@ def fly(
                 goes_on = ~(terminated | truncated)[flying]
                 flying, memory = flying[goes_on], None if memory is None else memory[goes_on]
             tallies = simulator.take_tallies()[:count]
-            if len(broken := seed + first + np.flatnonzero(~np.isfinite(tallies).all(axis=1))):
+            if len(broken := first + np.flatnonzero(~np.isfinite(tallies).all(axis=1))):
                 raise DivergedError(
                     f"the episode of seed {broken[0]} gave a number that is not finite"
                 )
-            parts.append(Episodes(simulator.ledger, tallies, seed + first, sampled))
+            parts.append(Episodes(simulator.ledger, tallies, first, sampled))
     return Episodes.joined(parts)
 
 

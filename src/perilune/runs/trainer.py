@@ -95,7 +95,6 @@ class Trainer:
         """Train to the end of the budget, from the run's checkpoint if it has one."""
         if (run.path / CHECKPOINT).exists():
             self._restore(run)
-        self.config.write_inputs(run.path)  # the checkpoint names them, and a migration may add one
         started_s = time.monotonic() - self.position.seconds
         save_at_s = time.monotonic() + CHECKPOINT_EVERY_S
         with deferred_interrupt() as interrupt, one_blas_thread():

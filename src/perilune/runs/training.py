@@ -55,10 +55,13 @@ def resume(
     run: Run, gallery: Gallery | None, progress: Progress | None, first_seed: int = 0
 ) -> Run:
     """Its verdict is on the episodes from `first_seed` on."""
-    scenario = run.config.scenario.with_controller_of(run.config.scenario).with_names(run.names)
+    scenario = run.config.scenario
     if (run.path / POLICY).exists() and not scenario.is_outside:
-        flier_in(run.config.scenario, run, None)  # refuses one that no longer fits the code
+        scenario = flier_in(scenario, run, None).scenario  # refuses a policy that no longer fits
+    else:
+        scenario = scenario.with_controller_of(scenario).with_names(run.names)
     config = dataclasses.replace(run.config, scenario=scenario)
+    config.write_inputs(run.path)  # a checkpoint names them, and a migration may have added one
     with contextlib.ExitStack() as closing:
         return _finish(run, Trainer(config, closing), gallery, progress, first_seed)
 

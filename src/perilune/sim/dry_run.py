@@ -51,11 +51,9 @@ def dry_run(given: Definition, mission: Mission) -> None:
         if given.at_time_limit:
             _check("at_time_limit", shown.at_time_limit(states[-1], params), type(given.success))
         shown.sampled(states, params)
+        columns = shown.columns(states, params) if mission.charted_columns else {}
         for role, name, known in [
-            *(
-                ("charted_columns", one, shown.columns(states, params))
-                for one in mission.charted_columns
-            ),
+            *(("charted_columns", one, columns) for one in mission.charted_columns),
             ("charted_metric", shown.charted_metric, [None, *mission.ledger.metrics]),
         ]:
             if name not in known:
